@@ -1,0 +1,134 @@
+//go:build unix
+
+package localpg
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/url"
+	"os"
+	"sync"
+	"syscall"
+	"time"
+)
+
+const (
+	superuser = "postgres"
+	// port only names the socket file.
+	port         = "5432"
+	pollInterval = 10 * time.Millisecond
+)
+
+// Server is a running PostgreSQL.
+type Server struct {
+	dir        *dataDir
+	socketDir  string
+	postmaster *process
+
+	stopOnce sync.Once
+	stopErr  error
+}
+
+// Start runs PostgreSQL on opts.Dir and returns once it accepts connections.
+// ctx bounds only the start; call Stop to end the server and free the folder.
+func Start(ctx context.Context, opts Options) (*Server, error) {
+	s := &Server{}
+	if err := s.start(ctx, opts); err != nil {
+		if s.postmaster != nil {
+			// err already says what went wrong; the exit status adds nothing.
+			_ = s.postmaster.shutDown()
+		}
+		return nil, fmt.Errorf("start PostgreSQL in %q: %w", opts.Dir, errors.Join(s.withLogTail(err), s.release()))
+	}
+	return s, nil
+}
+
+// URL returns the address at which a superuser reaches the given database.
+// The database "postgres" exists from the start.
+func (s *Server) URL(database string) string {
+	// Spelled out so that the client ignores PGPORT and PGSSLMODE.
+	query := url.Values{"host": {s.socketDir}, "port": {port}, "sslmode": {"disable"}}
+	address := url.URL{Scheme: "postgres", User: url.User(superuser), Path: "/" + database, RawQuery: query.Encode()}
+	return address.String()
+}
+
+// Done is closed when the postmaster has exited, for whatever reason.
+func (s *Server) Done() <-chan struct{} {
+	return s.postmaster.done
+}
+
+// Stop disconnects all clients, waits for the server to exit and removes its
+// socket folder. It reports a server that had crashed. Later calls return the
+// result of the first.
+func (s *Server) Stop() error {
+	s.stopOnce.Do(func() {
+		if err := errors.Join(s.withLogTail(s.postmaster.shutDown()), s.release()); err != nil {
+			s.stopErr = fmt.Errorf("stop PostgreSQL: %w", err)
+		}
+	})
+	return s.stopErr
+}
+
+func (s *Server) start(ctx context.Context, opts Options) (err error) {
+	if s.dir, err = openDataDir(ctx, opts.Dir); err != nil {
+		return err
+	}
+	pg, err := prepareCluster(ctx, s.dir, opts.Disposable)
+	if err != nil {
+		return err
+	}
+	if s.socketDir, err = makeSocketDir(pg.account); err != nil {
+		return err
+	}
+	// SIGINT is PostgreSQL's fast shutdown.
+	s.postmaster, err = pg.launch("postgres", s.dir.cluster(), syscall.SIGINT, serverArgs(s.socketDir, opts.Disposable))
+	if err != nil {
+		return err
+	}
+	return s.awaitReady(ctx)
+}
+
+func serverArgs(socketDir string, disposable bool) []string {
+	args := []string{
+		"--listen_addresses=",
+		"--port=" + port,
+		`--unix_socket_directories="` + socketDir + `"`,
+	}
+	if disposable {
+		args = append(args, "--fsync=off", "--full_page_writes=off", "--max_connections=500")
+	}
+	return args
+}
+
+func (s *Server) awaitReady(ctx context.Context) error {
+	for !readPIDFile(s.dir.cluster()).readyOn(s.socketDir) {
+		select {
+		case <-s.postmaster.done:
+			return fmt.Errorf("the server exited (%s)", s.postmaster.cmd.ProcessState)
+		case <-ctx.Done():
+			return fmt.Errorf("wait for the server to accept connections: %w", ctx.Err())
+		case <-time.After(pollInterval):
+		}
+	}
+	return nil
+}
+
+func (s *Server) withLogTail(err error) error {
+	if err == nil || s.dir == nil {
+		return err
+	}
+	return s.dir.log.explain(err)
+}
+
+// release frees whatever start got as far as acquiring.
+func (s *Server) release() error {
+	var errs []error
+	if s.socketDir != "" {
+		errs = append(errs, os.RemoveAll(s.socketDir))
+	}
+	if s.dir != nil {
+		errs = append(errs, s.dir.close())
+	}
+	return errors.Join(errs...)
+}
