@@ -1,0 +1,194 @@
+// Package batch is group commit: requests that arrive while a statement is in flight share the
+// next one. There is no timer, so a lone request starts at once.
+package batch
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"runtime/debug"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/guildhall/guildhall/internal/platform/fault"
+	"github.com/guildhall/guildhall/internal/platform/id"
+	"github.com/guildhall/guildhall/internal/platform/pg"
+)
+
+const (
+	maxQueued   = 8192
+	maxRequests = 512
+	maxBytes    = 1 << 20
+	runTimeout  = 20 * time.Second
+)
+
+// Result is the answer to one request of a batch.
+type Result[Out any] struct {
+	Value Out
+	Err   error
+}
+
+// Config describes one kind of batch.
+type Config[In, Out any] struct {
+	// Run does a batch atomically and returns one result for each request, in order. If it fails,
+	// the batch is split and run again until the request at fault fails alone.
+	Run func(ctx context.Context, requests []In) ([]Result[Out], error)
+	// Key names the rows that a request writes. A batch is sorted by key, against deadlocks, and
+	// a second request with the same key waits for a later batch. Reads need no key.
+	Key func(In) id.ID
+	// Size is a request's weight in bytes, where requests can be large.
+	Size func(In) int
+	// Workers is how many batches may be in flight: one unless set. A further one starts only
+	// when a full batch is waiting.
+	Workers int
+}
+
+// Group collects requests into batches. Its goroutines live only while there is work.
+type Group[In, Out any] struct {
+	config Config[In, Out]
+
+	mu          sync.Mutex
+	queue       []*call[In, Out]
+	queuedBytes int
+	running     int
+}
+
+type call[In, Out any] struct {
+	request  In
+	key      id.ID
+	size     int
+	deadline time.Time
+	result   Result[Out]
+	done     sync.WaitGroup
+}
+
+// New returns an idle group.
+func New[In, Out any](config Config[In, Out]) *Group[In, Out] {
+	config.Workers = max(config.Workers, 1)
+	return &Group[In, Out]{config: config}
+}
+
+// Do returns once the request's batch has committed or failed. A request that is still queued at
+// the deadline of ctx is dropped; one that has started is seen through.
+func (g *Group[In, Out]) Do(ctx context.Context, request In) (Out, error) {
+	c := &call[In, Out]{request: request}
+	c.deadline, _ = ctx.Deadline()
+	if g.config.Key != nil {
+		c.key = g.config.Key(request)
+	}
+	if g.config.Size != nil {
+		c.size = g.config.Size(request)
+	}
+	c.done.Add(1)
+	g.enqueue(c)
+	c.done.Wait()
+	return c.result.Value, c.result.Err
+}
+
+func (g *Group[In, Out]) enqueue(c *call[In, Out]) {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	if len(g.queue) >= maxQueued {
+		c.fail(fault.Retry(errors.New("the batch queue is full")))
+		return
+	}
+	g.queue = append(g.queue, c)
+	g.queuedBytes += c.size
+	full := len(g.queue) >= maxRequests || g.queuedBytes >= maxBytes/4
+	if g.running == 0 || full && g.running < g.config.Workers {
+		g.running++
+		go g.work()
+	}
+}
+
+func (g *Group[In, Out]) work() {
+	taken := make(map[id.ID]struct{})
+	for calls := g.take(taken); len(calls) > 0; calls = g.take(taken) {
+		if g.config.Key != nil {
+			slices.SortFunc(calls, func(a, b *call[In, Out]) int { return id.Compare(a.key, b.key) })
+		}
+		g.answer(calls)
+	}
+}
+
+// take removes the next batch from the queue. If there is none, the worker is counted out.
+func (g *Group[In, Out]) take(taken map[id.ID]struct{}) []*call[In, Out] {
+	clear(taken)
+	now := time.Now()
+	g.mu.Lock()
+	defer g.mu.Unlock()
+
+	calls, size := make([]*call[In, Out], 0, min(len(g.queue), maxRequests)), 0
+	g.queue = slices.DeleteFunc(g.queue, func(c *call[In, Out]) bool {
+		if !c.deadline.IsZero() && now.After(c.deadline) {
+			g.queuedBytes -= c.size
+			c.fail(fault.Retry(context.DeadlineExceeded))
+			return true
+		}
+		if len(calls) == maxRequests || size >= maxBytes {
+			return false
+		}
+		if g.config.Key != nil {
+			if _, twice := taken[c.key]; twice {
+				return false
+			}
+			taken[c.key] = struct{}{}
+		}
+		calls, size = append(calls, c), size+c.size
+		return true
+	})
+	g.queuedBytes -= size
+	if len(calls) == 0 {
+		g.running--
+	}
+	return calls
+}
+
+func (g *Group[In, Out]) answer(calls []*call[In, Out]) {
+	results, err := g.run(calls)
+	switch {
+	case err == nil:
+		for i, c := range calls {
+			c.result = results[i]
+			c.done.Done()
+		}
+	case pg.Unreachable(err):
+		for _, c := range calls {
+			c.fail(fault.Retry(err))
+		}
+	case len(calls) == 1:
+		calls[0].fail(err)
+	default:
+		g.answer(calls[:len(calls)/2])
+		g.answer(calls[len(calls)/2:])
+	}
+}
+
+func (g *Group[In, Out]) run(calls []*call[In, Out]) (results []Result[Out], err error) {
+	// No handler's recovery covers this goroutine, and one request must not end the process.
+	defer func() {
+		if cause := recover(); cause != nil {
+			err = fmt.Errorf("panic in a batch: %v\n%s", cause, debug.Stack())
+		}
+	}()
+	requests := make([]In, len(calls))
+	for i, c := range calls {
+		requests[i] = c.request
+	}
+	ctx, cancel := context.WithTimeout(context.Background(), runTimeout)
+	defer cancel()
+	return g.config.Run(ctx, requests)
+}
+
+func (c *call[In, Out]) fail(err error) {
+	c.result.Err = err
+	c.done.Done()
+}
+
+// InTx makes a Run function of work that needs a transaction.
+func InTx[In, Out any](pool pg.Pool, work func(context.Context, *pg.Tx, []In) ([]Result[Out], error)) func(context.Context, []In) ([]Result[Out], error) {
+	return func(ctx context.Context, requests []In) ([]Result[Out], error) {
+		return pg.InTxValue(ctx, pool, func(tx *pg.Tx) ([]Result[Out], error) { return work(ctx, tx, requests) })
+	}
+}

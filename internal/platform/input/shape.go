@@ -1,0 +1,75 @@
+package input
+
+import (
+	"encoding"
+	"reflect"
+	"slices"
+	"strings"
+
+	"github.com/agnivade/levenshtein"
+	"github.com/danielgtaylor/huma/v2"
+)
+
+// shape is a Go type joined with the JSON Schema that Huma derives from its tags.
+type shape struct {
+	schema  *huma.Schema
+	isRaw   bool
+	isText  bool
+	element *shape   // Of a slice or pointer.
+	members []member // Of a struct.
+}
+
+type member struct {
+	*shape
+	name     string
+	index    []int
+	required bool
+}
+
+func newShape(registry huma.Registry, t reflect.Type, schema *huma.Schema) *shape {
+	if schema.Ref != "" {
+		schema = registry.SchemaFromRef(schema.Ref)
+	}
+	s := &shape{
+		schema: schema,
+		isRaw:  t == reflect.TypeFor[Raw](),
+		isText: reflect.PointerTo(t).Implements(reflect.TypeFor[encoding.TextUnmarshaler]()),
+	}
+	switch kind := t.Kind(); {
+	case s.isRaw || s.isText:
+	case kind == reflect.Pointer:
+		s.element = newShape(registry, t.Elem(), schema)
+	case kind == reflect.Slice:
+		s.element = newShape(registry, t.Elem(), schema.Items)
+	case kind == reflect.Struct:
+		for _, field := range reflect.VisibleFields(t) {
+			name, _, _ := strings.Cut(field.Tag.Get("json"), ",")
+			if property := schema.Properties[name]; property != nil {
+				s.members = append(s.members, member{
+					shape: newShape(registry, field.Type, property),
+					name:  name, index: field.Index, required: slices.Contains(schema.Required, name),
+				})
+			}
+		}
+	}
+	return s
+}
+
+func (s *shape) memberNames() []string {
+	names := make([]string, len(s.members))
+	for i, m := range s.members {
+		names[i] = m.name
+	}
+	return names
+}
+
+// Nearest returns the known name that a mistyped one was probably meant to be, if any.
+func Nearest(typed string, known []string) (string, bool) {
+	const maxEdits = 2
+	for _, name := range known {
+		if len(typed) <= len(name)+maxEdits && levenshtein.ComputeDistance(strings.ToLower(typed), strings.ToLower(name)) <= maxEdits {
+			return name, true
+		}
+	}
+	return "", false
+}
