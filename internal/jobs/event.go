@@ -1,0 +1,84 @@
+package jobs
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/go-json-experiment/json"
+
+	"github.com/guildhall/guildhall/internal/db"
+	"github.com/guildhall/guildhall/internal/platform/id"
+	"github.com/guildhall/guildhall/internal/platform/pg"
+)
+
+// Event is something that happened.
+type Event[Payload any] struct {
+	// ID must come from what happened (see id.Derive): an event is published once per ID.
+	ID      id.ID
+	Player  id.ID
+	Payload Payload
+	// OccurredAt is set by Publish.
+	OccurredAt time.Time
+}
+
+// Topic is a type of event.
+type Topic[Payload any] struct {
+	queue       *Queue
+	name        string
+	version     int32
+	subscribers []*Job[[]id.ID]
+}
+
+// NewTopic declares a type of event. Raise version when the meaning of Payload changes.
+func NewTopic[Payload any](q *Queue, name string, version int32) *Topic[Payload] {
+	return &Topic[Payload]{queue: q, name: name, version: version}
+}
+
+// Publish stores events in the transaction that caused them, with one job for each subscriber.
+func (t *Topic[Payload]) Publish(ctx context.Context, tx *pg.Tx, events []Event[Payload]) error {
+	if len(events) == 0 {
+		return nil
+	}
+	rows := db.EventsInsertParams{Type: t.name, Version: t.version, OccurredAt: t.queue.clock.Now()}
+	for _, event := range events {
+		payload, err := json.Marshal(event.Payload)
+		if err != nil {
+			return fmt.Errorf("encode a %s event: %w", t.name, err)
+		}
+		rows.IDs = append(rows.IDs, event.ID)
+		rows.Players = append(rows.Players, event.Player)
+		rows.Payloads = append(rows.Payloads, payload)
+	}
+	fresh, err := db.New(tx).EventsInsert(ctx, rows)
+	if err != nil {
+		return fmt.Errorf("store %s events: %w", t.name, err)
+	}
+	if len(fresh) == 0 {
+		return nil
+	}
+	for _, subscriber := range t.subscribers {
+		if err := subscriber.Enqueue(ctx, tx, fresh); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Subscribe has handle called with each published batch, at least once.
+func (t *Topic[Payload]) Subscribe(spec Spec, handle func(context.Context, []Event[Payload]) error) {
+	t.subscribers = append(t.subscribers, Declare(t.queue, spec, func(ctx context.Context, ids []id.ID) error {
+		rows, err := db.New(t.queue.pool).EventsGet(ctx, ids)
+		if err != nil {
+			return fmt.Errorf("read %s events: %w", t.name, err)
+		}
+		events := make([]Event[Payload], len(rows))
+		for i, row := range rows {
+			events[i] = Event[Payload]{ID: row.ID, Player: row.PlayerID, OccurredAt: row.OccurredAt}
+			if err := json.Unmarshal(row.Payload, &events[i].Payload); err != nil {
+				return fmt.Errorf("decode event %s: %w", row.ID, err)
+			}
+		}
+		return handle(ctx, events)
+	}))
+}

@@ -1,0 +1,135 @@
+package jobs
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"runtime/debug"
+	"time"
+
+	"github.com/riverqueue/river"
+	"github.com/riverqueue/river/rivertype"
+
+	"github.com/guildhall/guildhall/internal/platform/fault"
+	"github.com/guildhall/guildhall/internal/platform/pg"
+)
+
+const (
+	ordinaryAttempts = 6
+	valueAttempts    = 30
+)
+
+// Spec describes a kind of job.
+type Spec struct {
+	Name string
+	// DeliversValue gives the job 30 attempts instead of 6.
+	DeliversValue bool
+	// Timeout is one minute unless set.
+	Timeout time.Duration
+}
+
+// Job is a declared kind of job. It can run more than once, so its work must be safe to repeat.
+type Job[Args any] struct {
+	river.WorkerDefaults[envelope[Args]]
+	queue   *Queue
+	spec    Spec
+	options river.InsertOpts
+	work    func(context.Context, Args) error
+}
+
+// envelope gives Args the name that River wants as a method.
+type envelope[Args any] struct {
+	name string
+	Args Args `json:"args"`
+}
+
+func (e envelope[Args]) Kind() string { return e.name }
+
+// Declare adds a kind of job to the queue.
+func Declare[Args any](q *Queue, spec Spec, work func(context.Context, Args) error) *Job[Args] {
+	job := &Job[Args]{queue: q, spec: spec, work: work, options: river.InsertOpts{MaxAttempts: ordinaryAttempts}}
+	if spec.DeliversValue {
+		job.options.MaxAttempts = valueAttempts
+	}
+	river.AddWorkerArgs(q.workers, envelope[Args]{name: spec.Name}, job)
+	for _, outcome := range []string{"done", "retried", "abandoned"} {
+		q.outcomes.WithLabelValues(spec.Name, outcome) // An alert on a rate needs the series to start at zero.
+	}
+	return job
+}
+
+// Enqueue adds a job that runs once tx has committed.
+func (j *Job[Args]) Enqueue(ctx context.Context, tx *pg.Tx, args Args) error {
+	_, err := j.insert(ctx, tx, args, time.Time{})
+	return err
+}
+
+// EnqueueAt adds a job that runs at the given game time.
+func (j *Job[Args]) EnqueueAt(ctx context.Context, tx *pg.Tx, args Args, at time.Time) error {
+	_, err := j.insert(ctx, tx, args, time.Now().Add(at.Sub(j.queue.clock.Now())))
+	return err
+}
+
+func (j *Job[Args]) insert(ctx context.Context, tx *pg.Tx, args Args, at time.Time) (jobID int64, err error) {
+	options := j.options
+	options.ScheduledAt = at
+	inserted, err := j.queue.client.InsertTx(ctx, tx, envelope[Args]{j.spec.Name, args}, &options)
+	if err != nil {
+		return 0, fmt.Errorf("enqueue %s: %w", j.spec.Name, err)
+	}
+	return inserted.Job.ID, nil
+}
+
+// Timeout implements river.Worker.
+func (j *Job[Args]) Timeout(*river.Job[envelope[Args]]) time.Duration { return j.spec.Timeout }
+
+// Work implements river.Worker.
+func (j *Job[Args]) Work(ctx context.Context, job *river.Job[envelope[Args]]) error {
+	q, started := j.queue, time.Now()
+	err := j.attempt(ctx, job.Args.Args)
+	q.durations.WithLabelValues(job.Kind).Observe(time.Since(started).Seconds())
+
+	refusal, refused := errors.AsType[*fault.Error](err)
+	permanent := refused && refusal.Kind != fault.Unavailable && refusal.Kind != fault.RateLimited
+	switch {
+	case err == nil:
+		q.outcomes.WithLabelValues(job.Kind, "done").Inc()
+	case errors.Is(ctx.Err(), context.Canceled):
+		return river.JobSnooze(0) // The process is stopping, which costs the job no attempt.
+	case permanent || job.Attempt >= job.MaxAttempts:
+		q.outcomes.WithLabelValues(job.Kind, "abandoned").Inc()
+		q.log.ErrorContext(ctx, "job abandoned", "kind", job.Kind, "job", job.ID, "attempt", job.Attempt, "error", err)
+	default:
+		q.outcomes.WithLabelValues(job.Kind, "retried").Inc()
+		q.log.WarnContext(ctx, "job failed and will run again", "kind", job.Kind, "job", job.ID, "attempt", job.Attempt, "error", err)
+	}
+	if permanent {
+		return river.JobCancel(err)
+	}
+	return err
+}
+
+func (j *Job[Args]) attempt(ctx context.Context, args Args) (err error) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			err = fmt.Errorf("panic: %v\n%s", cause, debug.Stack())
+		}
+	}()
+	if err := j.queue.Refresh(ctx); err != nil {
+		return err
+	}
+	return j.work(ctx, args)
+}
+
+type retryPolicy struct{}
+
+func (retryPolicy) NextRetry(job *rivertype.JobRow) time.Time {
+	return time.Now().Add(retryDelay(job.Attempt, rand.Float64()))
+}
+
+// retryDelay is 30 seconds, then 1, 2, 4 and 5 minutes, each within a tenth either way.
+func retryDelay(attempt int, jitter float64) time.Duration {
+	delay := min(30*time.Second<<min(max(attempt-1, 0), 4), 5*time.Minute)
+	return time.Duration(float64(delay) * (0.9 + 0.2*jitter))
+}

@@ -1,0 +1,98 @@
+// Package jobs runs background work on River: typed jobs, schedules and the event outbox.
+package jobs
+
+import (
+	"context"
+	"fmt"
+	"log/slog"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/promauto"
+	"github.com/riverqueue/river"
+	"github.com/riverqueue/river/riverdriver/riverpgxv5"
+
+	"github.com/guildhall/guildhall/internal/platform/clock"
+	"github.com/guildhall/guildhall/internal/platform/pg"
+)
+
+const (
+	// Schedules have a queue of their own, so that a backlog of events never delays a sweep.
+	scheduleQueue = "schedules"
+
+	pollInterval  = 200 * time.Millisecond
+	fetchCooldown = 5 * time.Millisecond
+	jobTimeout    = time.Minute
+	stopGrace     = 5 * time.Second
+)
+
+// Queue is one game's job queue. Everything is declared on it before it starts.
+type Queue struct {
+	// Refresh runs before each job, so that the job sees the clock and settings that prompted it.
+	Refresh func(context.Context) error
+
+	client    *river.Client[pgx.Tx]
+	workers   *river.Workers
+	schedules []*Schedule
+	pool      pg.Pool
+	clock     *clock.Clock
+	log       *slog.Logger
+	outcomes  *prometheus.CounterVec
+	durations *prometheus.HistogramVec
+}
+
+// New returns a queue that can enqueue at once, and works jobs after Start.
+func New(pool pg.Pool, clock *clock.Clock, log *slog.Logger, metrics promauto.Factory) (*Queue, error) {
+	q := &Queue{
+		Refresh: func(context.Context) error { return nil },
+		workers: river.NewWorkers(), pool: pool, clock: clock, log: log,
+		outcomes: metrics.NewCounterVec(prometheus.CounterOpts{
+			Name: "jobs_total", Help: "Job attempts, by outcome: done, retried or abandoned.",
+		}, []string{"kind", "outcome"}),
+		durations: metrics.NewHistogramVec(prometheus.HistogramOpts{
+			Name: "job_duration_seconds", Help: "Time that one attempt took.", Buckets: prometheus.ExponentialBuckets(0.005, 4, 10),
+		}, []string{"kind"}),
+	}
+	var err error
+	q.client, err = river.NewClient(riverpgxv5.New(pool.Pool), &river.Config{
+		Workers: q.workers,
+		Queues:  map[string]river.QueueConfig{river.QueueDefault: {MaxWorkers: 4}, scheduleQueue: {MaxWorkers: 16}},
+		Logger:  q.Logger(),
+		// LISTEN would need a direct connection, and gains only the poll interval.
+		PollOnly: true, FetchPollInterval: pollInterval, FetchCooldown: fetchCooldown,
+		JobTimeout: jobTimeout, RescueStuckJobsAfter: 2 * jobTimeout, SoftStopTimeout: stopGrace,
+		RetryPolicy: retryPolicy{},
+	})
+	if err != nil {
+		return nil, fmt.Errorf("set up the job queue: %w", err)
+	}
+	return q, nil
+}
+
+// Start begins to work jobs, starting with every sweep.
+func (q *Queue) Start(ctx context.Context) error {
+	// River would run them only once it has elected a leader, which is slow after a crash.
+	if err := q.pool.InTx(ctx, func(tx *pg.Tx) error { return q.promptSweeps(ctx, tx) }); err != nil {
+		return err
+	}
+	if err := q.client.Start(context.WithoutCancel(ctx)); err != nil {
+		return fmt.Errorf("start the job queue: %w", err)
+	}
+	return nil
+}
+
+// Stop lets running jobs finish for a few seconds, then cancels them. They run again later.
+func (q *Queue) Stop(ctx context.Context) error { return q.client.Stop(ctx) }
+
+// River returns the client, for River UI.
+func (q *Queue) River() *river.Client[pgx.Tx] { return q.client }
+
+// Logger returns the log for River and its UI, without their routine chatter.
+func (q *Queue) Logger() *slog.Logger { return slog.New(warningsOnly{q.log.Handler()}) }
+
+type warningsOnly struct{ slog.Handler }
+
+func (h warningsOnly) Enabled(ctx context.Context, level slog.Level) bool {
+	return level >= slog.LevelWarn && h.Handler.Enabled(ctx, level)
+}

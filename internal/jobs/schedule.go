@@ -1,0 +1,148 @@
+package jobs
+
+import (
+	"context"
+	"fmt"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/riverqueue/river"
+	"github.com/riverqueue/river/rivertype"
+
+	"github.com/guildhall/guildhall/internal/db"
+	"github.com/guildhall/guildhall/internal/platform/pg"
+)
+
+const (
+	sweepEvery      = 15 * time.Second
+	scheduleTimeout = time.Hour
+)
+
+// Schedule is a job without arguments that runs by itself.
+type Schedule struct {
+	job   *Job[struct{}]
+	sweep bool
+}
+
+// Every declares work that runs once in each interval of real time.
+func (q *Queue) Every(name string, interval time.Duration, work func(context.Context) error) *Schedule {
+	s := q.schedule(name, work)
+	// River forgets its timers when the leader changes, so it starts at once and skips what has run.
+	s.repeat(interval, river.UniqueOpts{ByPeriod: interval})
+	return s
+}
+
+// Sweep declares work that looks in tables for whatever has fallen due. It runs at start, every
+// 15 seconds and when the clock is advanced. It is not unique, so an orphaned run blocks nothing.
+func (q *Queue) Sweep(name string, work func(context.Context) error) *Schedule {
+	var (
+		running sync.Mutex
+		waiting atomic.Bool
+	)
+	s := q.schedule(name, func(ctx context.Context) error {
+		// Behind a long run one successor is enough: it will see all that this one would.
+		if waiting.Swap(true) {
+			return nil
+		}
+		running.Lock()
+		defer running.Unlock()
+		waiting.Store(false)
+		if err := q.Refresh(ctx); err != nil {
+			return err
+		}
+		return work(ctx)
+	})
+	s.sweep = true
+	s.job.options.MaxAttempts = 1 // The next sweep is the retry.
+	s.repeat(sweepEvery, river.UniqueOpts{})
+	return s
+}
+
+func (q *Queue) schedule(name string, work func(context.Context) error) *Schedule {
+	s := &Schedule{job: Declare(q, Spec{Name: name, Timeout: scheduleTimeout}, func(ctx context.Context, _ struct{}) error {
+		return work(ctx)
+	})}
+	s.job.options.Queue = scheduleQueue
+	q.schedules = append(q.schedules, s)
+	return s
+}
+
+func (s *Schedule) repeat(interval time.Duration, unique river.UniqueOpts) {
+	options := s.job.options
+	options.UniqueOpts = unique
+	s.job.queue.client.PeriodicJobs().Add(river.NewPeriodicJob(
+		river.PeriodicInterval(interval),
+		func() (river.JobArgs, *river.InsertOpts) { return envelope[struct{}]{name: s.job.spec.Name}, &options },
+		&river.PeriodicJobOpts{RunOnStart: !s.sweep},
+	))
+}
+
+// PromptAt adds one run at the given game time.
+func (s *Schedule) PromptAt(ctx context.Context, tx *pg.Tx, at time.Time) error {
+	return s.job.EnqueueAt(ctx, tx, struct{}{}, at)
+}
+
+// BringForward makes delayed jobs due earlier, as the clock has been advanced, and runs the sweeps.
+func (q *Queue) BringForward(ctx context.Context, tx *pg.Tx, by time.Duration) error {
+	if err := db.New(tx).JobsBringForward(ctx, by.Seconds()); err != nil {
+		return fmt.Errorf("bring jobs forward: %w", err)
+	}
+	return q.promptSweeps(ctx, tx)
+}
+
+func (q *Queue) promptSweeps(ctx context.Context, tx *pg.Tx) error {
+	for _, s := range q.schedules {
+		if !s.sweep {
+			continue
+		}
+		if err := s.job.Enqueue(ctx, tx, struct{}{}); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Schedules returns the names that Run accepts.
+func (q *Queue) Schedules() []string {
+	names := make([]string, len(q.schedules))
+	for i, s := range q.schedules {
+		names[i] = s.job.spec.Name
+	}
+	return names
+}
+
+// Run enqueues one run of a schedule and waits for a worker, in any process, to attempt it.
+func (q *Queue) Run(ctx context.Context, name string) error {
+	for _, s := range q.schedules {
+		if s.job.spec.Name != name {
+			continue
+		}
+		jobID, err := pg.InTxValue(ctx, q.pool, func(tx *pg.Tx) (int64, error) {
+			return s.job.insert(ctx, tx, struct{}{}, time.Time{})
+		})
+		if err != nil {
+			return err
+		}
+		return q.await(ctx, jobID)
+	}
+	return fmt.Errorf("no job is named %q; there are: %s", name, strings.Join(q.Schedules(), ", "))
+}
+
+func (q *Queue) await(ctx context.Context, jobID int64) error {
+	for {
+		job, err := q.client.JobGet(ctx, jobID)
+		switch {
+		case err != nil:
+			return fmt.Errorf("wait for job %d, which needs a server with the worker role: %w", jobID, err)
+		case job.State == rivertype.JobStateCompleted:
+			return nil
+		case len(job.Errors) > 0:
+			return fmt.Errorf("job %d failed: %s", jobID, job.Errors[len(job.Errors)-1].Error)
+		case job.FinalizedAt != nil:
+			return fmt.Errorf("job %d was %s", jobID, job.State)
+		}
+		time.Sleep(pollInterval / 4)
+	}
+}

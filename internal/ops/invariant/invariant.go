@@ -1,0 +1,104 @@
+// Package invariant is the registry of what must always hold in a game's database.
+package invariant
+
+import (
+	"context"
+	"fmt"
+	"log/slog"
+	"net/http"
+	"strings"
+	"time"
+
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/promauto"
+
+	"github.com/guildhall/guildhall/internal/db"
+	"github.com/guildhall/guildhall/internal/jobs"
+	"github.com/guildhall/guildhall/internal/ops/action"
+	"github.com/guildhall/guildhall/internal/ops/staff"
+	"github.com/guildhall/guildhall/internal/platform/pg"
+)
+
+const mostViolations = 20
+
+// Query returns up to most violations, each as a sentence. It must be a single statement, so
+// that it sees one moment of a running game.
+type Query func(q *db.Queries, ctx context.Context, most int32) ([]string, error)
+
+// Finding is the state of one invariant.
+type Finding struct {
+	Name       string   `json:"name"`
+	Violations []string `json:"violations" doc:"The first 20."`
+}
+
+// Report is the state of all invariants.
+type Report struct {
+	OK         bool      `json:"ok"`
+	Invariants []Finding `json:"invariants"`
+}
+
+// Registry holds one game's invariants.
+type Registry struct {
+	names   []string
+	queries []Query
+}
+
+// NewRegistry returns an empty registry, and declares its action and its hourly audit.
+func NewRegistry(pool pg.Pool, actions *action.Registry, queue *jobs.Queue, log *slog.Logger, metrics promauto.Factory) *Registry {
+	r := &Registry{}
+	action.Declare(actions, action.Spec{
+		Name: "invariants.check", Summary: "Check every invariant", Method: http.MethodGet, Path: "/check", Roles: staff.Readers(),
+	}, func(ctx context.Context, call *action.Call, _ *struct{}) (Report, error) {
+		return r.Check(ctx, call.Tx)
+	})
+
+	violations := metrics.NewGaugeVec(prometheus.GaugeOpts{
+		Name: "invariant_violations", Help: "Violations that the last audit found, counted up to 20.",
+	}, []string{"invariant"})
+	queue.Every("invariants.audit", time.Hour, func(ctx context.Context) error {
+		report, err := r.Check(ctx, pool)
+		for _, finding := range report.Invariants {
+			violations.WithLabelValues(finding.Name).Set(float64(len(finding.Violations)))
+			if len(finding.Violations) > 0 {
+				log.ErrorContext(ctx, "invariant violated", "invariant", finding.Name, "violations", finding.Violations)
+			}
+		}
+		return err
+	})
+	return r
+}
+
+// Declare adds an invariant. Its name is the statement that should be true.
+func (r *Registry) Declare(name string, query Query) {
+	r.names, r.queries = append(r.names, name), append(r.queries, query)
+}
+
+// Check runs every invariant.
+func (r *Registry) Check(ctx context.Context, conn db.DBTX) (Report, error) {
+	report := Report{OK: true}
+	for i, query := range r.queries {
+		violations, err := query(db.New(conn), ctx, mostViolations)
+		if err != nil {
+			return Report{}, fmt.Errorf("check that %s: %w", r.names[i], err)
+		}
+		report.OK = report.OK && len(violations) == 0
+		report.Invariants = append(report.Invariants, Finding{r.names[i], violations})
+	}
+	return report, nil
+}
+
+// String lists each invariant as ok or FAIL, with its violations.
+func (r Report) String() string {
+	var text strings.Builder
+	for _, finding := range r.Invariants {
+		verdict := "ok  "
+		if len(finding.Violations) > 0 {
+			verdict = "FAIL"
+		}
+		fmt.Fprintf(&text, "  %s %s\n", verdict, finding.Name)
+		for _, violation := range finding.Violations {
+			fmt.Fprintf(&text, "         %s\n", violation)
+		}
+	}
+	return text.String()
+}

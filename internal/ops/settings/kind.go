@@ -1,0 +1,118 @@
+// Package settings keeps a game's numbers: typed, versioned, validated when written, and read
+// from an immutable snapshot.
+package settings
+
+import (
+	"context"
+	"maps"
+	"reflect"
+	"slices"
+
+	"github.com/guildhall/guildhall/internal/platform/input"
+	"github.com/guildhall/guildhall/internal/platform/pg"
+)
+
+// OnlyName is the name of the one setting of a Single kind.
+const OnlyName = "default"
+
+// Spec describes a kind of setting. T's tags give its schema.
+type Spec[T any] struct {
+	Kind    string
+	Summary string
+	// Single kinds have one setting, which is Default until it is written.
+	Single bool
+	// Default gives the values of fields that a setting leaves out.
+	Default T
+	// Prepare checks what tags cannot, and may fill T's unexported fields.
+	Prepare func(name string, value *T) error
+	// Refers checks what the value says about other settings. It runs again when they change.
+	Refers func(value *T, all *Snapshot) error
+	// Changed runs in the transaction that writes a setting, and may refuse. Before is nil for a
+	// new setting and after for a deleted one.
+	Changed func(ctx context.Context, tx *pg.Tx, name string, before, after *T) error
+}
+
+// Kind is a declared kind of setting. The values that it returns are shared: never change one.
+type Kind[T any] struct {
+	spec    Spec[T]
+	store   *Store
+	decoder *input.Decoder
+}
+
+// anyKind is a Kind as the store sees it, whose values are pointers to its T.
+type anyKind interface {
+	describe() (summary string, single bool, of reflect.Type)
+	parse(name string, encoded input.Raw) (any, error)
+	refers(value any, all *Snapshot) error
+	changed(ctx context.Context, tx *pg.Tx, name string, before, after any) error
+}
+
+// Declare adds a kind to the store, before its first Poll.
+func Declare[T any](store *Store, spec Spec[T]) *Kind[T] {
+	kind := &Kind[T]{spec: spec, store: store, decoder: input.NewDecoder(reflect.TypeFor[T]())}
+	store.kinds[spec.Kind] = kind
+	return kind
+}
+
+// Get returns the named setting as it is now, or nil. The pointer changes when the setting does.
+func (k *Kind[T]) Get(name string) *T { return k.In(k.store.Snapshot(), name) }
+
+// In returns the named setting of a snapshot, or nil.
+func (k *Kind[T]) In(snapshot *Snapshot, name string) *T {
+	value, _ := snapshot.entries[Key{k.spec.Kind, name}].value.(*T)
+	return value
+}
+
+// Only returns the setting of a Single kind.
+func (k *Kind[T]) Only() *T {
+	if value := k.Get(OnlyName); value != nil {
+		return value
+	}
+	return &k.spec.Default
+}
+
+// Names returns the names of the kind's settings, sorted.
+func (k *Kind[T]) Names() []string {
+	var names []string
+	for _, key := range k.store.Snapshot().keys() {
+		if key.Kind == k.spec.Kind {
+			names = append(names, key.Name)
+		}
+	}
+	return names
+}
+
+func (k *Kind[T]) describe() (string, bool, reflect.Type) {
+	return k.spec.Summary, k.spec.Single, reflect.TypeFor[T]()
+}
+
+func (k *Kind[T]) parse(name string, encoded input.Raw) (any, error) {
+	value := k.spec.Default
+	if err := k.decoder.Decode(encoded, &value); err != nil {
+		return nil, err
+	}
+	if k.spec.Prepare != nil {
+		if err := k.spec.Prepare(name, &value); err != nil {
+			return nil, err
+		}
+	}
+	return &value, nil
+}
+
+func (k *Kind[T]) refers(value any, all *Snapshot) error {
+	if typed, ok := value.(*T); ok && k.spec.Refers != nil {
+		return k.spec.Refers(typed, all)
+	}
+	return nil
+}
+
+func (k *Kind[T]) changed(ctx context.Context, tx *pg.Tx, name string, before, after any) error {
+	if k.spec.Changed == nil {
+		return nil
+	}
+	former, _ := before.(*T)
+	latter, _ := after.(*T)
+	return k.spec.Changed(ctx, tx, name, former, latter)
+}
+
+func (s *Store) kindNames() []string { return slices.Sorted(maps.Keys(s.kinds)) }

@@ -1,0 +1,212 @@
+package settings
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"log/slog"
+	"slices"
+	"sync/atomic"
+
+	"github.com/go-json-experiment/json"
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/promauto"
+
+	"github.com/guildhall/guildhall/internal/db"
+	"github.com/guildhall/guildhall/internal/ops/action"
+	"github.com/guildhall/guildhall/internal/platform/input"
+	"github.com/guildhall/guildhall/internal/platform/pg"
+)
+
+const maxFallbacks = 100
+
+// Key names a setting.
+type Key struct {
+	Kind string `json:"kind"`
+	Name string `json:"name"`
+}
+
+func (k Key) String() string { return k.Kind + "/" + k.Name }
+
+// Snapshot is every setting at one revision.
+type Snapshot struct {
+	revision int64
+	entries  map[Key]entry
+}
+
+type entry struct {
+	version int64
+	value   any       // Nil once deleted.
+	encoded input.Raw // With defaults filled in, so that equal settings have equal bytes.
+	// problem says why this version cannot be read. The last good one then supplies the value.
+	problem string
+}
+
+// Revision counts the writes of settings that there have ever been.
+func (s *Snapshot) Revision() int64 { return s.revision }
+
+func (s *Snapshot) problems() []string {
+	var problems []string
+	for _, e := range s.entries {
+		if e.problem != "" {
+			problems = append(problems, e.problem)
+		}
+	}
+	slices.Sort(problems)
+	return problems
+}
+
+// keys returns the settings that exist, sorted.
+func (s *Snapshot) keys() []Key {
+	var keys []Key
+	for key, e := range s.entries {
+		if e.value != nil {
+			keys = append(keys, key)
+		}
+	}
+	slices.SortFunc(keys, func(a, b Key) int { return cmp.Or(cmp.Compare(a.Kind, b.Kind), cmp.Compare(a.Name, b.Name)) })
+	return keys
+}
+
+// Store holds one game's settings.
+type Store struct {
+	// Apply writes several settings at once.
+	Apply *action.Action[Bundle, Plan]
+	// Diff shows what Apply would change.
+	Diff *action.Action[Bundle, Plan]
+	// Delete removes a setting.
+	Delete *action.Action[Deletion, Written]
+
+	pool    pg.Pool
+	log     *slog.Logger
+	kinds   map[string]anyKind
+	current atomic.Pointer[Snapshot]
+}
+
+// NewStore returns a store that is empty until its first Poll, and declares its actions.
+func NewStore(pool pg.Pool, actions *action.Registry, log *slog.Logger, metrics promauto.Factory) *Store {
+	s := &Store{pool: pool, log: log, kinds: map[string]anyKind{}}
+	s.current.Store(&Snapshot{revision: -1})
+	s.declareActions(actions)
+	metrics.NewGaugeFunc(prometheus.GaugeOpts{Name: "settings_revision", Help: "The revision of the settings that this process runs."},
+		func() float64 { return float64(s.Snapshot().revision) })
+	metrics.NewGaugeFunc(prometheus.GaugeOpts{Name: "settings_unreadable", Help: "Stored settings that this process cannot read."},
+		func() float64 { return float64(len(s.Snapshot().problems())) })
+	return s
+}
+
+// Snapshot returns the settings in force.
+func (s *Store) Snapshot() *Snapshot { return s.current.Load() }
+
+// Poll reloads the settings if they have changed.
+func (s *Store) Poll(ctx context.Context) error {
+	q := db.New(s.pool)
+	revision, err := q.SettingsRevision(ctx)
+	if err != nil {
+		return fmt.Errorf("read the settings' revision: %w", err)
+	}
+	return s.catchUp(ctx, q, revision)
+}
+
+// Hold brings the settings up to date and keeps anyone from changing them until tx ends.
+func (s *Store) Hold(ctx context.Context, tx *pg.Tx) error {
+	q := db.New(tx)
+	revision, err := q.SettingsLock(ctx)
+	if err != nil {
+		return fmt.Errorf("lock the settings: %w", err)
+	}
+	return s.catchUp(ctx, q, revision)
+}
+
+// Reset makes the next Poll read everything again, whatever revision it finds: after a restore
+// or a failover that may be an older one.
+func (s *Store) Reset() { s.current.Store(&Snapshot{revision: -1, entries: s.Snapshot().entries}) }
+
+// Unreadable is the invariant that every stored setting can be read.
+func (s *Store) Unreadable(q *db.Queries, ctx context.Context, most int32) ([]string, error) { //nolint:revive // The order of an invariant.Query.
+	snapshot, err := s.load(ctx, q, &Snapshot{})
+	if err != nil {
+		return nil, err
+	}
+	problems := snapshot.problems()
+	return problems[:min(len(problems), int(most))], nil
+}
+
+func (s *Store) catchUp(ctx context.Context, q *db.Queries, revision int64) error {
+	known := s.Snapshot()
+	if revision <= known.revision {
+		return nil
+	}
+	snapshot, err := s.load(ctx, q, known)
+	if err != nil {
+		return err
+	}
+	snapshot.revision = revision
+	for _, problem := range snapshot.problems() {
+		s.log.ErrorContext(ctx, "a stored setting cannot be read; its last good version stays in force", "problem", problem)
+	}
+	s.adopt(snapshot)
+	return nil
+}
+
+func (s *Store) adopt(snapshot *Snapshot) {
+	for {
+		known := s.Snapshot()
+		if snapshot.revision <= known.revision || s.current.CompareAndSwap(known, snapshot) {
+			return
+		}
+	}
+}
+
+// load reads every setting. Those that known has at the same version keep their values.
+func (s *Store) load(ctx context.Context, q *db.Queries, known *Snapshot) (*Snapshot, error) {
+	rows, err := q.SettingsLatest(ctx)
+	if err != nil {
+		return nil, fmt.Errorf("read the settings: %w", err)
+	}
+	snapshot := &Snapshot{entries: make(map[Key]entry, len(rows))}
+	for _, row := range rows {
+		key := Key{row.Kind, row.Name}
+		if s.kinds[key.Kind] == nil {
+			continue // A later release wrote it.
+		}
+		e := known.entries[key]
+		if e.version != row.Version || known.revision < 0 {
+			if e, err = s.parse(key, row.Value); err != nil {
+				problem := fmt.Sprintf("%s, version %d: %v", key, row.Version, err)
+				if e, err = s.lastGood(ctx, q, key, row.Version); err != nil {
+					return nil, err
+				}
+				e.problem = problem
+			}
+			e.version = row.Version
+		}
+		snapshot.entries[key] = e
+	}
+	return snapshot, nil
+}
+
+func (s *Store) lastGood(ctx context.Context, q *db.Queries, key Key, before int64) (entry, error) {
+	history, err := q.SettingHistory(ctx, db.SettingHistoryParams{Kind: key.Kind, Name: key.Name, Before: before, Most: maxFallbacks})
+	if err != nil {
+		return entry{}, fmt.Errorf("read the history of %s: %w", key, err)
+	}
+	for _, row := range history {
+		if e, err := s.parse(key, row.Value); err == nil {
+			return e, nil
+		}
+	}
+	return entry{}, nil
+}
+
+// parse reads a value, where nil is a deletion.
+func (s *Store) parse(key Key, encoded input.Raw) (e entry, err error) {
+	if encoded == nil {
+		return e, nil
+	}
+	if e.value, err = s.kinds[key.Kind].parse(key.Name, encoded); err != nil {
+		return entry{}, err
+	}
+	e.encoded, err = json.Marshal(e.value)
+	return e, err
+}

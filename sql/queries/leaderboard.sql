@@ -1,0 +1,125 @@
+-- name: PeriodsList :many
+SELECT * FROM leaderboard_periods
+WHERE board = @board AND NOT retired AND starts_at < @before
+ORDER BY starts_at DESC LIMIT @most::int;
+
+-- name: PeriodInsert :one
+INSERT INTO leaderboard_periods (board, starts_at, ends_at, descending, rewards)
+VALUES (@board, @starts_at, @ends_at, @descending, @rewards)
+RETURNING *;
+
+-- name: PeriodGet :one
+SELECT * FROM leaderboard_periods WHERE id = @id;
+
+-- Also waits for every score write that is in flight.
+-- name: PeriodLock :one
+SELECT * FROM leaderboard_periods WHERE id = @id FOR NO KEY UPDATE;
+
+-- name: PeriodAmend :exec
+UPDATE leaderboard_periods SET ends_at = @ends_at, rewards = @rewards
+WHERE board = @board AND NOT retired AND state = 'open' AND (ends_at IS NULL OR ends_at > @now::timestamptz);
+
+-- Periods that have ended are still paid. The running one ends now and pays nothing.
+-- name: PeriodsRetire :exec
+UPDATE leaderboard_periods
+SET retired = true,
+    rewards = CASE WHEN state <> 'open' OR ends_at <= @now::timestamptz THEN rewards ELSE '[]' END,
+    ends_at = greatest(starts_at, least(ends_at, @now::timestamptz))
+WHERE board = @board AND NOT retired;
+
+-- name: PeriodsDue :many
+SELECT id FROM leaderboard_periods WHERE state <> 'settled' AND ends_at <= @now::timestamptz ORDER BY ends_at, id;
+
+-- name: PeriodClose :exec
+UPDATE leaderboard_periods SET state = 'closed' WHERE id = @id AND state = 'open' AND ends_at <= @now::timestamptz;
+
+-- name: PeriodRank :exec
+WITH scores AS (
+    DELETE FROM leaderboard_scores s WHERE s.period_id = @id RETURNING s.player_id, s.score, s.reached_us
+), standings AS (
+    INSERT INTO leaderboard_standings (period_id, rank, player_id, score, reached_us)
+    -- ~ reverses the order, and unlike a minus sign cannot overflow.
+    SELECT @id, row_number() OVER (ORDER BY CASE WHEN @descending::boolean THEN ~score ELSE score END, reached_us, player_id),
+           player_id, score, reached_us
+    FROM scores
+)
+UPDATE leaderboard_periods p SET state = 'ranked', entries = (SELECT count(*) FROM scores) WHERE p.id = @id;
+
+-- name: PeriodMarkPaid :exec
+UPDATE leaderboard_periods SET paid_through = @paid_through, state = @state WHERE id = @id;
+
+-- Writes only into an open period, whose shared lock keeps it open until the commit. Returns the
+-- scores that changed.
+-- name: ScoresWrite :one
+WITH period AS (
+    SELECT p.id, p.descending FROM leaderboard_periods p
+    WHERE p.id = @period_id AND p.state = 'open' AND NOT p.retired AND (p.ends_at IS NULL OR p.ends_at > @now::timestamptz)
+    FOR SHARE
+), changed AS (
+    INSERT INTO leaderboard_scores AS s (period_id, player_id, score, reached_us)
+    SELECT period.id, unnest(@players::uuid[]), unnest(@scores::bigint[]), unnest(@reached_us::bigint[]) FROM period
+    ON CONFLICT (period_id, player_id) DO UPDATE
+    SET score = CASE WHEN @keep::text = 'sum' THEN s.score + excluded.score ELSE excluded.score END,
+        reached_us = excluded.reached_us
+    WHERE CASE @keep::text
+        WHEN 'sum' THEN excluded.score <> 0
+        WHEN 'latest' THEN excluded.score <> s.score
+        ELSE CASE WHEN (SELECT descending FROM period) THEN excluded.score > s.score ELSE excluded.score < s.score END
+    END
+    RETURNING s.player_id, s.score, s.reached_us
+)
+SELECT EXISTS (SELECT FROM period) AS open, array_agg(player_id)::uuid[] AS players,
+       array_agg(score)::bigint[] AS scores, array_agg(reached_us)::bigint[] AS reached_us
+FROM changed;
+
+-- name: ScoreDelete :one
+WITH period AS (SELECT p.id FROM leaderboard_periods p WHERE p.id = @period_id AND p.state = 'open' FOR SHARE)
+DELETE FROM leaderboard_scores s USING period
+WHERE s.period_id = period.id AND s.player_id = @player_id
+RETURNING s.score;
+
+-- name: ScoresList :many
+SELECT player_id, score, reached_us FROM leaderboard_scores
+WHERE period_id = @period_id AND player_id > coalesce(sqlc.narg(after)::uuid, '00000000-0000-0000-0000-000000000000')
+ORDER BY player_id LIMIT @most::int;
+
+-- name: StandingsRange :many
+SELECT rank, player_id, score FROM leaderboard_standings
+WHERE period_id = @period_id AND rank BETWEEN @from_rank AND @to_rank
+ORDER BY rank;
+
+-- name: StandingRank :one
+SELECT rank FROM leaderboard_standings WHERE period_id = @period_id AND player_id = @player_id;
+
+-- name: CheckWinnersArePaid :many
+WITH owed AS (
+    SELECT s.player_id, 'leaderboard:' || p.id AS source, tier->'rewards' AS rewards
+    FROM leaderboard_periods p
+    CROSS JOIN jsonb_array_elements(p.rewards) tier
+    JOIN leaderboard_standings s ON s.period_id = p.id
+     AND s.rank BETWEEN (tier->>'fromRank')::bigint AND (tier->>'toRank')::bigint
+    WHERE p.state = 'settled' OR s.rank <= p.paid_through
+), sent AS (
+    SELECT i.player_id, i.source, i.rewards FROM inbox_items i WHERE i.source LIKE 'leaderboard:%'
+)
+SELECT format('%s owes player %s %s but sent %s', source, player_id, coalesce(owed.rewards, '[]'), coalesce(sent.rewards, '[]'))::text
+FROM owed FULL JOIN sent USING (player_id, source)
+WHERE owed.rewards IS DISTINCT FROM sent.rewards
+LIMIT @most::int;
+
+-- name: CheckStandingsAreInOrder :many
+SELECT format('period %s gives player %s rank %s, not %s', period_id, player_id, rank, earned)::text
+FROM (
+    SELECT s.period_id, s.player_id, s.rank, row_number() OVER (
+        PARTITION BY s.period_id ORDER BY CASE WHEN p.descending THEN ~s.score ELSE s.score END, s.reached_us, s.player_id
+    ) AS earned
+    FROM leaderboard_standings s JOIN leaderboard_periods p ON p.id = s.period_id
+) ranked
+WHERE rank <> earned
+LIMIT @most::int;
+
+-- name: CheckNoLateScores :many
+SELECT format('player %s has a score in period %s, which is %s', s.player_id, p.id, p.state)::text
+FROM leaderboard_periods p JOIN leaderboard_scores s ON s.period_id = p.id
+WHERE p.state IN ('ranked', 'settled')
+LIMIT @most::int;

@@ -1,0 +1,46 @@
+-- Returns the entries that it wrote: those that are newer than what was stored.
+-- name: SavesWrite :many
+INSERT INTO saves AS s (player_id, key, value, client_ms, size, patch_digest, version, created, written_at)
+SELECT unnest(@players::uuid[]), unnest(@keys::text[]), unnest(@contents::jsonb[]), unnest(@timestamps::bigint[]),
+       unnest(@sizes::int[]), unnest(@patch_digests::bytea[]), 1, true, @now
+ON CONFLICT (player_id, key) DO UPDATE
+SET value = excluded.value, client_ms = excluded.client_ms, size = excluded.size, patch_digest = excluded.patch_digest,
+    version = s.version + 1, created = s.value IS NULL, written_at = excluded.written_at
+WHERE s.client_ms < excluded.client_ms
+RETURNING player_id, key, version, client_ms, created;
+
+-- Tells, for entries that were not written, what is stored and whether it is the very same write.
+-- name: SavesCompare :many
+SELECT s.player_id, s.key, s.client_ms, s.version, s.created, (s.value IS NULL)::boolean AS deleted,
+       (s.client_ms = w.client_ms AND s.value IS NOT DISTINCT FROM w.value)::boolean AS identical
+FROM (
+    SELECT unnest(@players::uuid[]) AS player_id, unnest(@keys::text[]) AS key,
+           unnest(@contents::jsonb[]) AS value, unnest(@timestamps::bigint[]) AS client_ms
+) w
+JOIN LATERAL (SELECT * FROM saves WHERE player_id = w.player_id AND key = w.key LIMIT 1) s ON true;
+
+-- name: SavesRead :many
+SELECT w.position::int AS position, s.value, s.client_ms, s.version, s.created, s.patch_digest
+FROM (
+    SELECT unnest(@players::uuid[]) AS player_id, unnest(@keys::text[]) AS key,
+           generate_subscripts(@players::uuid[], 1) AS position
+) w
+JOIN LATERAL (SELECT * FROM saves WHERE player_id = w.player_id AND key = w.key LIMIT 1) s ON true;
+
+-- name: SavesTotalSize :one
+SELECT coalesce(sum(size), 0)::bigint FROM saves WHERE player_id = @player_id AND key = ANY(@keys::text[]);
+
+-- name: SaveKeys :many
+SELECT key, size FROM saves
+WHERE player_id = @player_id AND key > @after AND value IS NOT NULL
+ORDER BY key LIMIT @most::int;
+
+-- name: SavesPruneDeleted :exec
+DELETE FROM saves WHERE value IS NULL AND written_at < @before;
+
+-- name: CheckSaveCounts :many
+SELECT format('player %s has %s save keys but a count of %s', player_id, coalesce(s.keys, 0), coalesce(c.keys, 0))::text
+FROM save_counts c
+FULL JOIN (SELECT player_id, count(*) AS keys FROM saves WHERE value IS NOT NULL GROUP BY 1) s USING (player_id)
+WHERE coalesce(s.keys, 0) <> coalesce(c.keys, 0)
+LIMIT @most::int;

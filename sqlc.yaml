@@ -1,0 +1,22 @@
+version: "2"
+sql:
+  - engine: postgresql
+    schema: [sql/river.sql, sql/migrations]
+    queries: sql/queries
+    database: { uri: "${GUILDHALL_DATABASE_URL}" }
+    analyzer: { database: false }
+    rules: [sqlc/db-prepare]
+    gen:
+      go:
+        package: db
+        out: internal/db
+        sql_package: pgx/v5
+        omit_unused_structs: true
+        emit_pointers_for_null_types: true
+        initialisms: [id]
+        rename: { ids: IDs, new_ids: NewIDs, session_ids: SessionIDs }
+        overrides:
+          - { db_type: uuid, go_type: github.com/guildhall/guildhall/internal/platform/id.ID }
+          - { db_type: uuid, nullable: true, go_type: github.com/guildhall/guildhall/internal/platform/id.ID }
+          - { db_type: timestamptz, go_type: time.Time }
+          - { db_type: timestamptz, nullable: true, go_type: { import: time, type: Time, pointer: true } }
