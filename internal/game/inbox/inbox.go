@@ -1,0 +1,134 @@
+// Package inbox holds what waits for a player: messages and rewards, each claimed once.
+package inbox
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/go-json-experiment/json"
+	"github.com/prometheus/client_golang/prometheus"
+
+	"github.com/guildhall/guildhall/internal/db"
+	"github.com/guildhall/guildhall/internal/game"
+	"github.com/guildhall/guildhall/internal/game/player"
+	"github.com/guildhall/guildhall/internal/game/wallet"
+	"github.com/guildhall/guildhall/internal/jobs"
+	"github.com/guildhall/guildhall/internal/platform/batch"
+	"github.com/guildhall/guildhall/internal/platform/id"
+	"github.com/guildhall/guildhall/internal/platform/input"
+	"github.com/guildhall/guildhall/internal/platform/page"
+	"github.com/guildhall/guildhall/internal/platform/pg"
+)
+
+// Notice is what the items of one sending have in common.
+type Notice struct {
+	// Kind tells the client how to show the item and what its data holds.
+	Kind string
+	// Source names the cause. A player gets one item for each source, ever.
+	Source      string
+	Title, Body string
+	// PaidFor items never expire, whatever ExpiresAt says.
+	PaidFor   bool
+	ExpiresAt *time.Time
+}
+
+// Recipient is what one player gets. Data is stored as JSON.
+type Recipient[Data any] struct {
+	Player  id.ID
+	Rewards []wallet.Amount
+	Data    Data
+}
+
+// Item is an unclaimed item.
+type Item struct {
+	ID          id.ID
+	Kind        string
+	Title, Body string
+	Data        input.Raw
+	Rewards     []wallet.Amount
+	CreatedAt   time.Time
+	ExpiresAt   *time.Time
+}
+
+// Service is the inboxes of one game.
+type Service struct {
+	// Claims has an event for each item that is claimed.
+	Claims *jobs.Topic[Claimed]
+
+	frame   game.Frame
+	players *player.Service
+	wallets *wallet.Service
+	claims  *batch.Group[claim, Haul]
+	sent    *prometheus.CounterVec
+}
+
+// New declares the feature.
+func New(frame game.Frame, players *player.Service, wallets *wallet.Service) *Service {
+	s := &Service{
+		frame: frame, players: players, wallets: wallets,
+		Claims: jobs.NewTopic[Claimed](frame.Jobs, "inbox.claimed", 1),
+		sent:   frame.Metrics.NewCounterVec(prometheus.CounterOpts{Name: "inbox_sent_total", Help: "Items put into inboxes."}, []string{"kind"}),
+	}
+	s.claims = batch.New(batch.Config[claim, Haul]{
+		Run: batch.InTx(frame.DB.Batch, s.claimBatch), Key: func(c claim) id.ID { return c.player },
+	})
+	s.declareActions()
+	frame.Invariants.Declare("claimed items, and no others, are paid exactly once", (*db.Queries).CheckClaimsArePaid)
+	return s
+}
+
+// Send puts an item into the inbox of each recipient who has none from this source, inside the
+// caller's transaction, and returns how many that was.
+func Send[Data any](ctx context.Context, s *Service, tx *pg.Tx, notice Notice, recipients []Recipient[Data]) (int64, error) {
+	if notice.PaidFor {
+		notice.ExpiresAt = nil
+	}
+	rows := db.InboxInsertParams{
+		Kind: notice.Kind, Source: notice.Source, Title: notice.Title, Body: notice.Body,
+		PaidFor: notice.PaidFor, ExpiresAt: notice.ExpiresAt, Now: s.frame.Clock.Now(),
+	}
+	for _, recipient := range recipients {
+		rewards, err := json.Marshal(recipient.Rewards)
+		if err != nil {
+			return 0, fmt.Errorf("encode rewards: %w", err)
+		}
+		data, err := json.Marshal(recipient.Data)
+		if err != nil {
+			return 0, fmt.Errorf("encode the data of a %s item: %w", notice.Kind, err)
+		}
+		rows.IDs = append(rows.IDs, id.New())
+		rows.Players = append(rows.Players, recipient.Player)
+		rows.Rewards = append(rows.Rewards, rewards)
+		rows.Data = append(rows.Data, data)
+	}
+	sent, err := db.New(tx).InboxInsert(ctx, rows)
+	if err != nil {
+		return 0, fmt.Errorf("fill inboxes: %w", err)
+	}
+	tx.OnCommit(func() { s.sent.WithLabelValues(notice.Kind).Add(float64(sent)) })
+	return sent, nil
+}
+
+// List returns a page of the items that a player can claim, newest first.
+func (s *Service) List(ctx context.Context, player id.ID, request page.Request) ([]Item, string, error) {
+	before, err := page.Position(request, id.ID{})
+	if err != nil {
+		return nil, "", err
+	}
+	rows, err := db.New(s.frame.DB.Batch).InboxList(ctx, db.InboxListParams{
+		PlayerID: player, Now: s.frame.Clock.Now(), Before: before, Most: request.Fetch(),
+	})
+	if err != nil {
+		return nil, "", fmt.Errorf("read an inbox: %w", err)
+	}
+	rows, next := page.Cut(rows, request.Limit, func(row db.InboxListRow) id.ID { return row.ID })
+	items := make([]Item, len(rows))
+	for i, row := range rows {
+		items[i] = Item{ID: row.ID, Kind: row.Kind, Title: row.Title, Body: row.Body, Data: row.Data, CreatedAt: row.CreatedAt, ExpiresAt: row.ExpiresAt}
+		if err := json.Unmarshal(row.Rewards, &items[i].Rewards); err != nil {
+			return nil, "", fmt.Errorf("decode the rewards of item %s: %w", row.ID, err)
+		}
+	}
+	return items, next, nil
+}

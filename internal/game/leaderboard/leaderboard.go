@@ -1,0 +1,87 @@
+// Package leaderboard ranks players by score, in periods whose winners are paid exactly once.
+//
+// PostgreSQL holds the scores. A running period is read from a rank index in memory; an ended one
+// from its standings, which are fixed before anyone is paid.
+package leaderboard
+
+import (
+	"context"
+	"errors"
+	"sync"
+
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/puzpuzpuz/xsync/v4"
+	"golang.org/x/sync/singleflight"
+
+	"github.com/guildhall/guildhall/internal/db"
+	"github.com/guildhall/guildhall/internal/game"
+	"github.com/guildhall/guildhall/internal/game/inbox"
+	"github.com/guildhall/guildhall/internal/game/player"
+	"github.com/guildhall/guildhall/internal/game/wallet"
+	"github.com/guildhall/guildhall/internal/jobs"
+	"github.com/guildhall/guildhall/internal/ops/settings"
+	"github.com/guildhall/guildhall/internal/platform/fault"
+)
+
+// Service is the leaderboards of one game.
+type Service struct {
+	// Settlements has an event for each period whose winners have all been paid.
+	Settlements *jobs.Topic[Settled]
+
+	frame   game.Frame
+	players *player.Service
+	inboxes *inbox.Service
+	rules   *settings.Kind[Rules]
+	sweep   *jobs.Schedule
+	settled prometheus.Counter
+
+	opening sync.Mutex
+	running *xsync.Map[string, *running] // By board.
+	ranking singleflight.Group
+}
+
+// New declares the feature.
+func New(frame game.Frame, players *player.Service, wallets *wallet.Service, inboxes *inbox.Service) *Service {
+	s := &Service{
+		frame: frame, players: players, inboxes: inboxes, running: xsync.NewMap[string, *running](),
+		Settlements: jobs.NewTopic[Settled](frame.Jobs, "leaderboard.settled", 1),
+		settled:     frame.Metrics.NewCounter(prometheus.CounterOpts{Name: "leaderboard_settled_total", Help: "Periods that were paid in full."}),
+	}
+	s.rules = settings.Declare(frame.Settings, settings.Spec[Rules]{
+		Kind: "leaderboard", Summary: "A ranking of players by one score", Prepare: prepare, Changed: s.changed,
+		Refers: func(rules *Rules, all *settings.Snapshot) error {
+			return fault.Under("rewards", rules.Rewards.Check(wallets, all))
+		},
+	})
+	s.sweep = frame.Jobs.Sweep("leaderboards.settle", s.settleDue)
+	s.declareActions()
+	frame.Invariants.Declare("every winner, and nobody else, is sent the prize once", (*db.Queries).CheckWinnersArePaid)
+	frame.Invariants.Declare("standings follow the scores", (*db.Queries).CheckStandingsAreInOrder)
+	frame.Invariants.Declare("no score landed in a period after it was ranked", (*db.Queries).CheckNoLateScores)
+	return s
+}
+
+// Rebuild loads every board's ranks afresh, so that no request has to wait for that.
+func (s *Service) Rebuild(ctx context.Context) error {
+	s.running.Range(func(_ string, r *running) bool {
+		r.live.forget()
+		return true
+	})
+	var failures error
+	for _, name := range s.rules.Names() {
+		r, err := s.reopen(ctx, name, s.known(name))
+		if err == nil {
+			_, err = r.live.ranks(ctx)
+		}
+		if !fault.Is(err, codeNoBoard) {
+			failures = errors.Join(failures, err)
+		}
+	}
+	return failures
+}
+
+const codeNoBoard = "leaderboard_not_found"
+
+func noBoard() error {
+	return fault.New(fault.NotFound, codeNoBoard, "there is no leaderboard of that name")
+}

@@ -1,0 +1,136 @@
+package leaderboard
+
+import (
+	"context"
+	"math"
+	"slices"
+	"strconv"
+	"sync"
+
+	"github.com/guildhall/guildhall/internal/platform/batch"
+	"github.com/guildhall/guildhall/internal/platform/fault"
+	"github.com/guildhall/guildhall/internal/platform/id"
+	"github.com/guildhall/guildhall/internal/platform/page"
+	"github.com/guildhall/guildhall/internal/platform/rank"
+)
+
+// Page is a run of ranks. It may be shared between requests: never change one.
+type Page struct {
+	Period     Period
+	Entries    []Standing
+	Next, Prev string
+
+	encodeOnce sync.Once
+	encoded    []byte
+}
+
+// Encoded returns what encode gave for this page the first time. The first page of a board stays
+// the same Page until it changes, and so is encoded once for all its readers.
+func (p *Page) Encoded(encode func(*Page) []byte) []byte {
+	p.encodeOnce.Do(func() { p.encoded = encode(p) })
+	return p.encoded
+}
+
+// position is a cursor. It names the period, so that paging through a reset stays in one.
+type position struct {
+	Period int64 `json:"p"`
+	Rank   int64 `json:"r"`
+}
+
+type cachedPage struct {
+	*Page
+	version pageVersion
+}
+
+type pageVersion struct {
+	index            *rank.Index
+	ranks, nicknames uint64
+}
+
+// Top returns a page of the period that which names: "" or "current", "previous", or an id.
+func (s *Service) Top(ctx context.Context, name, which string, request page.Request) (*Page, error) {
+	at, err := page.Position(request, position{Rank: 1})
+	if err != nil || at.Rank < 1 || at.Rank > math.MaxInt32 {
+		return nil, page.BadCursor()
+	}
+	if at.Period != 0 {
+		which = strconv.FormatInt(at.Period, 10)
+	}
+	r, err := s.current(ctx, name)
+	if err != nil {
+		return nil, err
+	}
+	period, ranks, err := s.find(ctx, name, r, which)
+	if err != nil {
+		return nil, err
+	}
+	live, isLive := ranks.(liveTable)
+	if !isLive || at.Rank != 1 || request.Limit > rank.TopSize {
+		return s.page(ctx, period, ranks, at.Rank, request.Limit)
+	}
+
+	// Taken before reading, so that a change during the read outdates the page.
+	version := pageVersion{live.index, live.index.TopVersion(), s.players.NicknamesVersion()}
+	if cached := r.top[request.Limit].Load(); cached != nil && cached.version == version {
+		return cached.Page, nil
+	}
+	first, err := s.page(ctx, period, ranks, 1, request.Limit)
+	if err == nil {
+		r.top[request.Limit].Store(&cachedPage{first, version})
+	}
+	return first, err
+}
+
+func (s *Service) page(ctx context.Context, period Period, ranks table, from int64, limit int32) (*Page, error) {
+	entries, err := ranks.span(ctx, from, int64(limit)+1)
+	if err != nil {
+		return nil, err
+	}
+	p := &Page{Period: period}
+	p.Entries, p.Next = page.Cut(entries, limit, func(last Standing) position { return position{period.ID, last.Rank + 1} })
+	if from > 1 {
+		p.Prev = page.Cursor(position{period.ID, max(from-int64(limit), 1)})
+	}
+	return p, s.addNicknames(ctx, p.Entries)
+}
+
+// Neighbourhood is a player's standing among those just above and below.
+type Neighbourhood struct {
+	Period  Period
+	Own     Standing
+	Entries []Standing
+}
+
+// Around returns a player's standing, and up to each on either side.
+func (s *Service) Around(ctx context.Context, name, which string, player id.ID, each int64) (n Neighbourhood, err error) {
+	r, err := s.current(ctx, name)
+	if err != nil {
+		return n, err
+	}
+	var ranks table
+	if n.Period, ranks, err = s.find(ctx, name, r, which); err != nil {
+		return n, err
+	}
+	if n.Entries, err = ranks.around(ctx, player, each); err != nil {
+		return n, err
+	}
+	own := slices.IndexFunc(n.Entries, func(entry Standing) bool { return entry.Player == player })
+	if own < 0 {
+		return n, notRanked()
+	}
+	err = s.addNicknames(ctx, n.Entries)
+	n.Own = n.Entries[own]
+	return n, err
+}
+
+func (s *Service) addNicknames(ctx context.Context, entries []Standing) error {
+	nicknames, err := s.players.Nicknames(ctx, batch.Column(entries, func(entry Standing) id.ID { return entry.Player }))
+	for i, nickname := range nicknames {
+		entries[i].Nickname = nickname
+	}
+	return err
+}
+
+func notRanked() error {
+	return fault.New(fault.NotFound, "not_ranked", "the player has no score in this period")
+}

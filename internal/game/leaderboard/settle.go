@@ -1,0 +1,145 @@
+package leaderboard
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strconv"
+	"time"
+
+	"github.com/go-json-experiment/json"
+
+	"github.com/guildhall/guildhall/internal/db"
+	"github.com/guildhall/guildhall/internal/game/inbox"
+	"github.com/guildhall/guildhall/internal/game/prize"
+	"github.com/guildhall/guildhall/internal/jobs"
+	"github.com/guildhall/guildhall/internal/platform/id"
+	"github.com/guildhall/guildhall/internal/platform/pg"
+)
+
+const payChunk = 5000
+
+// Settled is a period whose winners have all been paid.
+type Settled struct {
+	Board   string `json:"board"`
+	Period  int64  `json:"period,string"`
+	Entries int64  `json:"entries"`
+}
+
+// win is the data of an inbox item of the kind leaderboard.
+type win struct {
+	Board  string    `json:"board"`
+	Period int64     `json:"period,string"`
+	EndsAt time.Time `json:"endsAt"`
+	Rank   int64     `json:"rank"`
+	Score  int64     `json:"score"`
+}
+
+// settleDue takes every period that has ended, however long ago, through to settled. Each step
+// is a transaction that checks the state under a lock, so any number of runs pay once.
+func (s *Service) settleDue(ctx context.Context) error {
+	s.dropDeleted()
+	due, err := db.New(s.frame.DB.Main).PeriodsDue(ctx, s.frame.Clock.Now())
+	if err != nil {
+		return fmt.Errorf("find ended periods: %w", err)
+	}
+	var failures error
+	for _, period := range due {
+		err := s.rank(ctx, period)
+		for more := true; err == nil && more; {
+			more, err = pg.InTxValue(ctx, s.frame.DB.Main, func(tx *pg.Tx) (bool, error) { return s.payNext(ctx, tx, period) })
+		}
+		if err != nil {
+			failures = errors.Join(failures, fmt.Errorf("settle period %d: %w", period, err))
+		}
+	}
+	return failures
+}
+
+// dropDeleted frees the memory of boards that were deleted.
+func (s *Service) dropDeleted() {
+	s.opening.Lock()
+	defer s.opening.Unlock()
+	s.running.Range(func(name string, _ *running) bool {
+		if s.rules.Get(name) == nil {
+			s.running.Delete(name)
+		}
+		return true
+	})
+}
+
+// fixStandings ranks a period for readers who came before the sweep. They share one run, which
+// goes on if they give up.
+func (s *Service) fixStandings(ctx context.Context, period int64) error {
+	ranked := s.ranking.DoChan(strconv.FormatInt(period, 10), func() (any, error) {
+		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), loadTimeout)
+		defer cancel()
+		return nil, s.rank(ctx, period)
+	})
+	select {
+	case result := <-ranked:
+		return result.Err
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+}
+
+// rank closes an ended period and turns its scores into standings.
+func (s *Service) rank(ctx context.Context, period int64) error {
+	// Closing waits for the score writes in flight. It commits alone, so that later ones are
+	// turned away at once instead of queueing behind the sort.
+	if err := db.New(s.frame.DB.Main).PeriodClose(ctx, db.PeriodCloseParams{ID: period, Now: s.frame.Clock.Now()}); err != nil {
+		return fmt.Errorf("close: %w", err)
+	}
+	return s.frame.DB.Main.InTx(ctx, func(tx *pg.Tx) error {
+		q := db.New(tx)
+		row, err := q.PeriodLock(ctx, period)
+		if err != nil || row.State != db.PeriodStateClosed {
+			return err
+		}
+		return q.PeriodRank(ctx, db.PeriodRankParams{ID: period, Descending: row.Descending})
+	})
+}
+
+// payNext sends the prizes of the next ranks, and reports whether any are left.
+func (s *Service) payNext(ctx context.Context, tx *pg.Tx, period int64) (more bool, err error) {
+	q := db.New(tx)
+	row, err := q.PeriodLock(ctx, period)
+	if err != nil || row.State != db.PeriodStateRanked {
+		return false, err
+	}
+	var tiers prize.Tiers
+	if err := json.Unmarshal(row.Rewards, &tiers); err != nil {
+		return false, fmt.Errorf("decode the prizes: %w", err)
+	}
+	last := min(tiers.LastRank(), row.Entries)
+	through := min(row.PaidThrough+payChunk, last)
+	standings, err := endedTable{q, period}.span(ctx, row.PaidThrough+1, through-row.PaidThrough)
+	if err != nil {
+		return false, err
+	}
+	var winners []inbox.Recipient[win]
+	for _, standing := range standings {
+		if rewards := tiers.For(standing.Rank); rewards != nil {
+			winners = append(winners, inbox.Recipient[win]{
+				Player: standing.Player, Rewards: rewards, Data: win{row.Board, period, *row.EndsAt, standing.Rank, standing.Score},
+			})
+		}
+	}
+	source := "leaderboard:" + strconv.FormatInt(period, 10)
+	if _, err := inbox.Send(ctx, s.inboxes, tx, inbox.Notice{Kind: "leaderboard", Source: source}, winners); err != nil {
+		return false, err
+	}
+	if through < last {
+		return true, q.PeriodMarkPaid(ctx, db.PeriodMarkPaidParams{ID: period, PaidThrough: through, State: db.PeriodStateRanked})
+	}
+
+	if err := q.PeriodMarkPaid(ctx, db.PeriodMarkPaidParams{ID: period, PaidThrough: through, State: db.PeriodStateSettled}); err != nil {
+		return false, err
+	}
+	tx.OnCommit(func() {
+		s.settled.Inc()
+		s.frame.Log.InfoContext(ctx, "leaderboard period settled", "board", row.Board, "period", period, "entries", row.Entries)
+	})
+	return false, s.Settlements.Publish(ctx, tx, []jobs.Event[Settled]{{ID: id.Derive(source), Payload: Settled{row.Board, period, row.Entries}}})
+}

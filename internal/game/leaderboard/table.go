@@ -1,0 +1,74 @@
+package leaderboard
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/guildhall/guildhall/internal/db"
+	"github.com/guildhall/guildhall/internal/platform/batch"
+	"github.com/guildhall/guildhall/internal/platform/id"
+	"github.com/guildhall/guildhall/internal/platform/pg"
+	"github.com/guildhall/guildhall/internal/platform/rank"
+)
+
+// Standing is a player's place in a period.
+type Standing struct {
+	Rank     int64
+	Player   id.ID
+	Nickname string
+	Score    int64
+}
+
+// table is a period's standings, without nicknames.
+type table interface {
+	span(ctx context.Context, from, count int64) ([]Standing, error)
+	// around returns the player's standing and up to each on either side, or none.
+	around(ctx context.Context, player id.ID, each int64) ([]Standing, error)
+}
+
+type liveTable struct {
+	index      *rank.Index
+	descending bool
+}
+
+func (t liveTable) span(_ context.Context, from, count int64) ([]Standing, error) {
+	return t.standings(from, t.index.Range(int(from), int(count))), nil
+}
+
+func (t liveTable) around(_ context.Context, player id.ID, each int64) ([]Standing, error) {
+	own, keys := t.index.Around(player, int(each))
+	return t.standings(max(int64(own)-each, 1), keys), nil
+}
+
+func (t liveTable) standings(from int64, keys []rank.Key) []Standing {
+	standings := make([]Standing, len(keys))
+	for i, key := range keys {
+		standings[i] = Standing{Rank: from + int64(i), Player: key.Player(), Score: key.Field(0, t.descending)}
+	}
+	return standings
+}
+
+type endedTable struct {
+	q      *db.Queries
+	period int64
+}
+
+func (t endedTable) span(ctx context.Context, from, count int64) ([]Standing, error) {
+	rows, err := t.q.StandingsRange(ctx, db.StandingsRangeParams{PeriodID: t.period, FromRank: from, ToRank: from + count - 1})
+	if err != nil {
+		return nil, fmt.Errorf("read standings: %w", err)
+	}
+	return batch.Column(rows, func(row db.StandingsRangeRow) Standing {
+		return Standing{Rank: row.Rank, Player: row.PlayerID, Score: row.Score}
+	}), nil
+}
+
+func (t endedTable) around(ctx context.Context, player id.ID, each int64) ([]Standing, error) {
+	own, err := t.q.StandingRank(ctx, db.StandingRankParams{PeriodID: t.period, PlayerID: player})
+	if pg.NoRows(err) {
+		return nil, nil
+	} else if err != nil {
+		return nil, fmt.Errorf("read a rank: %w", err)
+	}
+	return t.span(ctx, own-each, 2*each+1)
+}

@@ -1,0 +1,132 @@
+package player
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+	"unicode"
+
+	"github.com/maypok86/otter/v2"
+	"github.com/rivo/uniseg"
+
+	"github.com/guildhall/guildhall/internal/db"
+	"github.com/guildhall/guildhall/internal/platform/batch"
+	"github.com/guildhall/guildhall/internal/platform/fault"
+	"github.com/guildhall/guildhall/internal/platform/id"
+	"github.com/guildhall/guildhall/internal/platform/pg"
+)
+
+const (
+	nicknameCacheSize = 250_000
+	profileBytes      = 64
+)
+
+func newNicknameCache() *otter.Cache[id.ID, string] {
+	return otter.Must(&otter.Options[id.ID, string]{
+		MaximumSize: nicknameCacheSize, ExpiryCalculator: otter.ExpiryCreating[id.ID, string](time.Hour),
+	})
+}
+
+// Get returns a player's profile.
+func (s *Service) Get(ctx context.Context, player id.ID) (Profile, error) {
+	found, err := s.profiles.Do(ctx, []id.ID{player})
+	if err != nil {
+		return Profile{}, err
+	}
+	if len(found) == 0 {
+		return Profile{}, NotFound(player)
+	}
+	return found[0], nil
+}
+
+// Require returns an error at the first of the players who does not exist.
+func (s *Service) Require(ctx context.Context, players []id.ID) error {
+	nicknames, err := s.Nicknames(ctx, players)
+	if i := slices.Index(nicknames, ""); i >= 0 {
+		return fault.New(fault.Invalid, "unknown_player", "there is no player %s", players[i]).At(fault.Item("", i))
+	}
+	return err
+}
+
+// Nicknames returns the nickname of each player, or "" for one who does not exist.
+func (s *Service) Nicknames(ctx context.Context, players []id.ID) ([]string, error) {
+	nicknames := make([]string, len(players))
+	var missing []id.ID
+	for i, player := range players {
+		if nicknames[i], _ = s.nicknames.GetIfPresent(player); nicknames[i] == "" {
+			missing = append(missing, player)
+		}
+	}
+	if len(missing) == 0 {
+		return nicknames, nil
+	}
+	// Loading through the cache lets a rename cancel a load that began before it.
+	loaded, err := s.nicknames.BulkGet(ctx, missing, otter.BulkLoaderFunc[id.ID, string](s.loadNicknames))
+	if err != nil {
+		return nil, err
+	}
+	for i, player := range players {
+		if nicknames[i] == "" {
+			nicknames[i] = loaded[player]
+		}
+	}
+	return nicknames, nil
+}
+
+// NicknamesVersion changes whenever a nickname does.
+func (s *Service) NicknamesVersion() uint64 { return s.renames.Load() }
+
+func (s *Service) loadNicknames(ctx context.Context, players []id.ID) (map[id.ID]string, error) {
+	profiles, err := s.profiles.Do(ctx, players)
+	nicknames := make(map[id.ID]string, len(profiles))
+	for _, profile := range profiles {
+		nicknames[profile.ID] = profile.Nickname
+	}
+	return nicknames, err
+}
+
+func (s *Service) readProfiles(ctx context.Context, requests [][]id.ID) ([]batch.Result[[]Profile], error) {
+	rows, err := db.New(s.frame.DB.Batch).PlayersGet(ctx, slices.Concat(requests...))
+	if err != nil {
+		return nil, fmt.Errorf("read players: %w", err)
+	}
+	profiles := make(map[id.ID]Profile, len(rows))
+	for _, row := range rows {
+		profiles[row.ID] = Profile(row)
+	}
+	return batch.Column(requests, func(players []id.ID) (result batch.Result[[]Profile]) {
+		for _, player := range players {
+			if profile, ok := profiles[player]; ok {
+				result.Value = append(result.Value, profile)
+			}
+		}
+		return result
+	}), nil
+}
+
+// Rename sets a player's nickname. Nicknames need not be unique.
+func (s *Service) Rename(ctx context.Context, player id.ID, nickname string) (Profile, error) {
+	nickname = strings.TrimSpace(nickname)
+	if err := checkNickname(nickname, s.rules.Only().NicknameMaxLength); err != nil {
+		return Profile{}, err
+	}
+	row, err := db.New(s.frame.DB.Main).PlayerRename(ctx, db.PlayerRenameParams{ID: player, Nickname: nickname})
+	s.nicknames.Invalidate(player)
+	s.renames.Add(1)
+	if pg.NoRows(err) {
+		return Profile{}, NotFound(player)
+	}
+	return Profile(row), err
+}
+
+func checkNickname(nickname string, maxLength int) error {
+	if length := uniseg.GraphemeClusterCount(nickname); length > maxLength || uniseg.StringWidth(nickname) == 0 {
+		return fault.Field("nickname", "expected 1 to %d visible characters", maxLength)
+	}
+	if strings.ContainsFunc(nickname, func(r rune) bool { return unicode.In(r, unicode.Cc, unicode.Bidi_Control, unicode.Zl, unicode.Zp) }) {
+		return fault.Field("nickname", "cannot contain control characters or line breaks")
+	}
+	return nil
+}

@@ -1,0 +1,57 @@
+// Package prize says what each rank of a competition wins.
+package prize
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/guildhall/guildhall/internal/game/wallet"
+	"github.com/guildhall/guildhall/internal/ops/settings"
+	"github.com/guildhall/guildhall/internal/platform/fault"
+)
+
+// Tier is the rewards of a run of ranks.
+type Tier struct {
+	FromRank int64           `json:"fromRank" minimum:"1"`
+	ToRank   int64           `json:"toRank" minimum:"1"`
+	Rewards  []wallet.Amount `json:"rewards" minItems:"1" maxItems:"100"`
+}
+
+// Tiers is a competition's prizes, in any order.
+type Tiers []Tier
+
+// Check refuses tiers that are upside down, overlap or name an unknown resource.
+func (tiers Tiers) Check(wallets *wallet.Service, in *settings.Snapshot) error {
+	for i, tier := range tiers {
+		field := fault.Item("", i)
+		if tier.ToRank < tier.FromRank {
+			return fault.Field(field+".toRank", "cannot be less than fromRank")
+		}
+		overlaps := func(other Tier) bool { return tier.FromRank <= other.ToRank && other.FromRank <= tier.ToRank }
+		if j := slices.IndexFunc(tiers[:i], overlaps); j >= 0 {
+			return fault.Field(field+".fromRank", "this tier overlaps ranks %d to %d", tiers[j].FromRank, tiers[j].ToRank)
+		}
+		if err := wallets.Check(tier.Rewards, in); err != nil {
+			return fault.Under(field+".rewards", err)
+		}
+	}
+	return nil
+}
+
+// For returns what a rank wins, or nil.
+func (tiers Tiers) For(rank int64) []wallet.Amount {
+	for _, tier := range tiers {
+		if tier.FromRank <= rank && rank <= tier.ToRank {
+			return tier.Rewards
+		}
+	}
+	return nil
+}
+
+// LastRank returns the worst rank that wins anything, or 0.
+func (tiers Tiers) LastRank() int64 {
+	if len(tiers) == 0 {
+		return 0
+	}
+	return slices.MaxFunc(tiers, func(a, b Tier) int { return cmp.Compare(a.ToRank, b.ToRank) }).ToRank
+}

@@ -1,0 +1,164 @@
+package save
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/guildhall/guildhall/internal/db"
+	"github.com/guildhall/guildhall/internal/game/wallet"
+	"github.com/guildhall/guildhall/internal/platform/batch"
+	"github.com/guildhall/guildhall/internal/platform/fault"
+	"github.com/guildhall/guildhall/internal/platform/id"
+	"github.com/guildhall/guildhall/internal/platform/pg"
+)
+
+// write is one request: distinct keys of one player, sorted.
+type write struct {
+	player  id.ID
+	entries []Entry
+}
+
+func (w write) size() (bytes int) {
+	for _, entry := range w.entries {
+		bytes += len(entry.Key) + len(entry.Value)
+	}
+	return bytes
+}
+
+type slot struct {
+	player id.ID
+	key    string
+}
+
+// state is a key's row after an entry was tried on it.
+type state struct {
+	version   int64
+	timestamp int64
+	// created means that the row's last write found no value; deleted, that it left none.
+	created, deleted bool
+	// written means that the entry made this row; repeated, that the same entry made it before.
+	written, repeated bool
+}
+
+// admits reports whether a writer who expected this version knew what was stored.
+func (s state) admits(expected int64) bool {
+	replaced := expected == s.version-1 || expected == 0 && s.created
+	present := expected == s.version || expected == 0 && s.deleted
+	return replaced && (s.written || s.repeated) || present && !s.written
+}
+
+func (s state) outcome(entry Entry) (Outcome, error) {
+	if entry.ExpectedVersion != nil && !s.admits(*entry.ExpectedVersion) {
+		return Outcome{}, fault.New(fault.Conflict, "version_conflict", "%q is not at version %d; read it again",
+			entry.Key, *entry.ExpectedVersion).At("expectedVersion")
+	}
+	return Outcome{Key: entry.Key, Applied: s.written || s.repeated, Version: s.version, Timestamp: s.timestamp}, nil
+}
+
+// writeBatch is one statement unless a request is guarded. A guard that fails rolls the batch
+// back, and the batch is split until that request stands alone.
+func (s *Service) writeBatch(ctx context.Context, requests []write) ([]batch.Result[[]Outcome], error) {
+	pool := s.frame.DB.Batch
+	if !slices.ContainsFunc(requests, func(w write) bool { return slices.ContainsFunc(w.entries, Entry.guarded) }) {
+		results, _, err := s.store(ctx, db.New(pool), requests)
+		return results, err
+	}
+	return pg.InTxValue(ctx, pool, func(tx *pg.Tx) ([]batch.Result[[]Outcome], error) {
+		results, receipts, err := s.store(ctx, db.New(tx), requests)
+		if err != nil {
+			return nil, err
+		}
+		return results, s.wallets.Acknowledge(ctx, tx, receipts)
+	})
+}
+
+func (s *Service) store(ctx context.Context, q *db.Queries, requests []write) ([]batch.Result[[]Outcome], []wallet.Receipt, error) {
+	states, err := s.upsert(ctx, q, requests)
+	if err != nil {
+		return nil, nil, err
+	}
+	if err := addUnwritten(ctx, q, requests, states); err != nil {
+		return nil, nil, err
+	}
+	results := make([]batch.Result[[]Outcome], len(requests))
+	var receipts []wallet.Receipt
+	for i, request := range requests {
+		for _, entry := range request.entries {
+			outcome, err := states[slot{request.player, entry.Key}].outcome(entry)
+			if err != nil {
+				return nil, nil, err
+			}
+			results[i].Value = append(results[i].Value, outcome)
+			if !outcome.Applied {
+				continue
+			}
+			for _, delivery := range entry.Deliveries {
+				receipts = append(receipts, wallet.Receipt{Delivery: delivery, Player: request.player, SaveKey: entry.Key, SaveVersion: outcome.Version})
+			}
+		}
+	}
+	return results, receipts, nil
+}
+
+// upsert writes the entries that are newer, and returns their states.
+func (s *Service) upsert(ctx context.Context, q *db.Queries, requests []write) (map[slot]state, error) {
+	n := len(requests)
+	rows := db.SavesWriteParams{
+		Now: s.frame.Clock.Now(), Players: make([]id.ID, 0, n), Keys: make([]string, 0, n), Contents: make([][]byte, 0, n),
+		Timestamps: make([]int64, 0, n), Sizes: make([]int32, 0, n), PatchDigests: make([][]byte, 0, n),
+	}
+	for _, request := range requests {
+		for _, entry := range request.entries {
+			rows.Players = append(rows.Players, request.player)
+			rows.Keys = append(rows.Keys, entry.Key)
+			rows.Contents = append(rows.Contents, entry.Value)
+			rows.Timestamps = append(rows.Timestamps, entry.Timestamp)
+			rows.Sizes = append(rows.Sizes, int32(len(entry.Value))) //nolint:gosec // A value is at most 1 MiB.
+			rows.PatchDigests = append(rows.PatchDigests, entry.patchDigest)
+		}
+	}
+	written, err := q.SavesWrite(ctx, rows)
+	if pg.Violates(err, "save_key_limit") {
+		return nil, fault.New(fault.Conflict, "too_many_keys", "a player can have at most %d keys", MaxKeys).At("entries")
+	} else if err != nil {
+		return nil, fmt.Errorf("write saves: %w", err)
+	}
+	states := make(map[slot]state, len(rows.Keys))
+	for _, row := range written {
+		states[slot{row.PlayerID, row.Key}] = state{written: true, version: row.Version, timestamp: row.ClientMs, created: row.Created}
+	}
+	return states, nil
+}
+
+// addUnwritten reads the states of the other entries, each either stale or a repeat.
+func addUnwritten(ctx context.Context, q *db.Queries, requests []write, states map[slot]state) error {
+	var wanted db.SavesCompareParams
+	for _, request := range requests {
+		for _, entry := range request.entries {
+			if !states[slot{request.player, entry.Key}].written {
+				wanted.Players = append(wanted.Players, request.player)
+				wanted.Keys = append(wanted.Keys, entry.Key)
+				wanted.Contents = append(wanted.Contents, entry.Value)
+				wanted.Timestamps = append(wanted.Timestamps, entry.Timestamp)
+			}
+		}
+	}
+	if len(wanted.Keys) == 0 {
+		return nil
+	}
+	rows, err := q.SavesCompare(ctx, wanted)
+	if err != nil {
+		return fmt.Errorf("compare saves: %w", err)
+	}
+	if len(rows) < len(wanted.Keys) {
+		return fault.Retry(errors.New("a deleted key was pruned during the write"))
+	}
+	for _, row := range rows {
+		states[slot{row.PlayerID, row.Key}] = state{
+			version: row.Version, timestamp: row.ClientMs, created: row.Created, deleted: row.Deleted, repeated: row.Identical,
+		}
+	}
+	return nil
+}

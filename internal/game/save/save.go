@@ -1,0 +1,82 @@
+// Package save keeps players' progress: one JSON value for each player and key, where the write
+// with the newest client timestamp wins.
+package save
+
+import (
+	"context"
+	"strings"
+	"time"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/prometheus/client_golang/prometheus"
+
+	"github.com/guildhall/guildhall/internal/db"
+	"github.com/guildhall/guildhall/internal/game"
+	"github.com/guildhall/guildhall/internal/game/wallet"
+	"github.com/guildhall/guildhall/internal/ops/settings"
+	"github.com/guildhall/guildhall/internal/platform/batch"
+	"github.com/guildhall/guildhall/internal/platform/clock"
+	"github.com/guildhall/guildhall/internal/platform/fault"
+	"github.com/guildhall/guildhall/internal/platform/id"
+)
+
+const (
+	// MaxKeys is how many keys a player can have. The constraint save_key_limit enforces it.
+	MaxKeys = 1000
+
+	maxKeyLength = 128
+	// deletionMemory is how long a deleted key refuses older writes.
+	deletionMemory = 30 * 24 * time.Hour
+)
+
+// Rules is the setting saves/default.
+type Rules struct {
+	MaxClockSkew clock.Duration `json:"maxClockSkew,omitzero" doc:"How far a write's timestamp may lie in the future. One bad device can hold a key for this long."`
+}
+
+// Service is the saves of one game.
+type Service struct {
+	frame   game.Frame
+	wallets *wallet.Service
+	rules   *settings.Kind[Rules]
+	writes  *batch.Group[write, []Outcome]
+	reads   *batch.Group[read, []stored]
+	stale   prometheus.Counter
+}
+
+// New declares the feature.
+func New(frame game.Frame, wallets *wallet.Service) *Service {
+	s := &Service{
+		frame: frame, wallets: wallets,
+		stale: frame.Metrics.NewCounter(prometheus.CounterOpts{Name: "saves_stale_total", Help: "Entries that lost to a newer timestamp."}),
+		rules: settings.Declare(frame.Settings, settings.Spec[Rules]{
+			Kind: "saves", Summary: "Limits on save writes", Single: true,
+			Default: Rules{MaxClockSkew: clock.Duration(15 * time.Minute)},
+			Prepare: func(_ string, rules *Rules) error {
+				if time.Duration(rules.MaxClockSkew) < time.Second {
+					return fault.Field("maxClockSkew", "expected at least 1s")
+				}
+				return nil
+			},
+		}),
+	}
+	s.writes = batch.New(batch.Config[write, []Outcome]{
+		Run: s.writeBatch, Workers: 2, Size: write.size, Key: func(w write) id.ID { return w.player },
+	})
+	s.reads = batch.New(batch.Config[read, []stored]{Run: s.readBatch, Workers: 2, Size: read.size})
+	frame.Jobs.Every("saves.prune", 24*time.Hour, func(ctx context.Context) error {
+		return db.New(frame.DB.Main).SavesPruneDeleted(ctx, frame.Clock.Now().Add(-deletionMemory))
+	})
+	frame.Invariants.Declare("every player's save keys are counted", (*db.Queries).CheckSaveCounts)
+	return s
+}
+
+func checkKey(key string) error {
+	// A comma would make the key unreadable through ?keys=a,b.
+	banned := func(r rune) bool { return r == ',' || unicode.IsControl(r) }
+	if key == "" || utf8.RuneCountInString(key) > maxKeyLength || strings.ContainsFunc(key, banned) {
+		return fault.Field("", "expected 1 to %d characters, without commas or control characters", maxKeyLength)
+	}
+	return nil
+}

@@ -1,0 +1,175 @@
+package wallet
+
+import (
+	"context"
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/guildhall/guildhall/internal/db"
+	"github.com/guildhall/guildhall/internal/game/player"
+	"github.com/guildhall/guildhall/internal/platform/batch"
+	"github.com/guildhall/guildhall/internal/platform/fault"
+	"github.com/guildhall/guildhall/internal/platform/id"
+	"github.com/guildhall/guildhall/internal/platform/pg"
+)
+
+// Move is one change to one wallet, made whole or not at all. No resource may be both charged
+// and granted, or listed twice.
+type Move struct {
+	Player id.ID
+	// Source names the cause. A player's wallet makes one move for each source, ever.
+	Source string
+	Reason string
+	Charge []Amount
+	Grant  []Amount
+}
+
+// Balances holds amounts by resource.
+type Balances map[string]int64
+
+type holding struct {
+	player   id.ID
+	resource string
+}
+
+type cause struct {
+	player id.ID
+	source string
+}
+
+// book is the state of the locked wallets, and the rows that will be written for them.
+type book struct {
+	players    []id.ID
+	balances   map[holding]int64
+	used       map[cause]bool
+	ledger     db.LedgerAppendParams
+	deliveries db.DeliveriesInsertParams
+}
+
+// Apply makes the moves in order, inside the caller's transaction, which locks its own rows first.
+// For each it returns the balances that it touched, or why it was refused. A move whose source
+// was used before changes nothing, and is not an error.
+func (s *Service) Apply(ctx context.Context, tx *pg.Tx, moves []Move) ([]batch.Result[Balances], error) {
+	if len(moves) == 0 {
+		return nil, nil
+	}
+	q := db.New(tx)
+	b, err := openBook(ctx, q, moves)
+	if err != nil {
+		return nil, err
+	}
+	results := batch.Column(moves, func(move Move) (result batch.Result[Balances]) {
+		result.Value, result.Err = b.enter(move, s.heldByClient)
+		return result
+	})
+
+	now := s.frame.Clock.Now()
+	if b.ledger.Now = now; len(b.ledger.Players) > 0 {
+		if err := q.LedgerAppend(ctx, b.ledger); err != nil {
+			return nil, fmt.Errorf("write the ledger: %w", err)
+		}
+	}
+	if b.deliveries.Now = now; len(b.deliveries.IDs) > 0 {
+		if err := q.DeliveriesInsert(ctx, b.deliveries); err != nil {
+			return nil, fmt.Errorf("write deliveries: %w", err)
+		}
+	}
+	tx.OnCommit(func() {
+		s.count(b.ledger.Resources, b.ledger.Amounts)
+		s.count(b.deliveries.Resources, b.deliveries.Amounts)
+	})
+	return results, nil
+}
+
+func openBook(ctx context.Context, q *db.Queries, moves []Move) (*book, error) {
+	players, err := q.WalletsLock(ctx, batch.Column(moves, func(move Move) id.ID { return move.Player }))
+	if err != nil {
+		return nil, fmt.Errorf("lock wallets: %w", err)
+	}
+	var wanted db.WalletsStateParams
+	for _, move := range moves {
+		for _, change := range move.changes() {
+			wanted.Players = append(wanted.Players, move.Player)
+			wanted.Resources = append(wanted.Resources, change.Resource)
+			wanted.Sources = append(wanted.Sources, move.Source)
+		}
+	}
+	// A statement of its own: the one that waited for the locks still sees the time before them.
+	rows, err := q.WalletsState(ctx, wanted)
+	if err != nil {
+		return nil, fmt.Errorf("read wallets: %w", err)
+	}
+	b := &book{players: players, balances: make(map[holding]int64, len(rows)), used: make(map[cause]bool, len(moves))}
+	for i, row := range rows {
+		b.balances[holding{wanted.Players[i], wanted.Resources[i]}] = row.Balance
+		b.used[cause{wanted.Players[i], wanted.Sources[i]}] = row.SourceUsed
+	}
+	return b, nil
+}
+
+func (b *book) enter(move Move, heldByClient func(string) bool) (Balances, error) {
+	if _, exists := slices.BinarySearchFunc(b.players, move.Player, id.Compare); !exists {
+		return nil, player.NotFound(move.Player)
+	}
+	repeated := b.used[cause{move.Player, move.Source}]
+	after := Balances{}
+	var delivered, booked []Amount
+	for _, change := range move.changes() {
+		balance := b.balances[holding{move.Player, change.Resource}]
+		switch client := heldByClient(change.Resource); {
+		case client && change.Amount < 0:
+			return nil, fault.New(fault.Invalid, "held_by_client", "%s is held by the client, so the server cannot charge it", change.Resource)
+		case client:
+			delivered = append(delivered, change)
+		case repeated:
+			after[change.Resource] = balance
+		case change.Amount > math.MaxInt64-balance:
+			return nil, fault.New(fault.Conflict, "balance_overflow", "the balance of %s cannot hold %d more", change.Resource, change.Amount)
+		case balance+change.Amount < 0:
+			return nil, fault.New(fault.Conflict, "insufficient_funds", "that takes %d %s, and the balance is %d", -change.Amount, change.Resource, balance)
+		default:
+			after[change.Resource], booked = balance+change.Amount, append(booked, change)
+		}
+	}
+	if !repeated {
+		b.write(move, booked, delivered, after)
+	}
+	return after, nil
+}
+
+func (b *book) write(move Move, booked, delivered []Amount, after Balances) {
+	b.used[cause{move.Player, move.Source}] = true
+	for _, change := range booked {
+		b.balances[holding{move.Player, change.Resource}] = after[change.Resource]
+		b.ledger.Players = append(b.ledger.Players, move.Player)
+		b.ledger.Resources = append(b.ledger.Resources, change.Resource)
+		b.ledger.Amounts = append(b.ledger.Amounts, change.Amount)
+		b.ledger.Balances = append(b.ledger.Balances, after[change.Resource])
+		b.ledger.Sources = append(b.ledger.Sources, move.Source)
+		b.ledger.Reasons = append(b.ledger.Reasons, move.Reason)
+	}
+	for _, change := range delivered {
+		b.deliveries.IDs = append(b.deliveries.IDs, id.New())
+		b.deliveries.Players = append(b.deliveries.Players, move.Player)
+		b.deliveries.Resources = append(b.deliveries.Resources, change.Resource)
+		b.deliveries.Amounts = append(b.deliveries.Amounts, change.Amount)
+		b.deliveries.Sources = append(b.deliveries.Sources, move.Source)
+	}
+}
+
+// changes returns the charge as negative amounts, and then the grant.
+func (m Move) changes() []Amount {
+	charge := batch.Column(m.Charge, func(price Amount) Amount { return Amount{price.Resource, -price.Amount} })
+	return append(charge, m.Grant...)
+}
+
+func (s *Service) count(resources []string, amounts []int64) {
+	for i, amount := range amounts {
+		if amount > 0 {
+			s.moved.WithLabelValues(resources[i], "granted").Add(float64(amount))
+		} else {
+			s.moved.WithLabelValues(resources[i], "spent").Add(float64(-amount))
+		}
+	}
+}

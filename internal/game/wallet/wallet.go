@@ -1,0 +1,108 @@
+// Package wallet is the one way that value moves: balances with their ledger, and deliveries of
+// goods that the client holds.
+package wallet
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/prometheus/client_golang/prometheus"
+
+	"github.com/guildhall/guildhall/internal/db"
+	"github.com/guildhall/guildhall/internal/game"
+	"github.com/guildhall/guildhall/internal/game/player"
+	"github.com/guildhall/guildhall/internal/ops/settings"
+	"github.com/guildhall/guildhall/internal/platform/batch"
+	"github.com/guildhall/guildhall/internal/platform/fault"
+	"github.com/guildhall/guildhall/internal/platform/id"
+	"github.com/guildhall/guildhall/internal/platform/pg"
+)
+
+// Holder says who keeps the count of a resource.
+type Holder string
+
+// The holders.
+const (
+	Server Holder = "server"
+	Client Holder = "client"
+)
+
+// Resource is a setting of the kind resource.
+type Resource struct {
+	Held Holder `json:"held,omitzero" enum:"server,client" default:"server" doc:"The server keeps a balance and a ledger; the client keeps the count inside its save."`
+}
+
+// Amount is a quantity of one resource.
+type Amount struct {
+	Resource string `json:"resource" maxLength:"64"`
+	Amount   int64  `json:"amount" minimum:"1"`
+}
+
+// Service is the wallets of one game.
+type Service struct {
+	frame     game.Frame
+	players   *player.Service
+	resources *settings.Kind[Resource]
+	spends    *batch.Group[spend, Balances]
+	reads     *batch.Group[id.ID, Balances]
+	moved     *prometheus.CounterVec
+}
+
+// New declares the feature.
+func New(frame game.Frame, players *player.Service) *Service {
+	s := &Service{
+		frame: frame, players: players,
+		resources: settings.Declare(frame.Settings, settings.Spec[Resource]{
+			Kind: "resource", Summary: "A currency or item that players can hold", Changed: keepHoldings,
+		}),
+		moved: frame.Metrics.NewCounterVec(prometheus.CounterOpts{
+			Name: "wallet_moved_total", Help: "Units of each resource, granted or spent.",
+		}, []string{"resource", "direction"}),
+	}
+	s.spends = batch.New(batch.Config[spend, Balances]{
+		Run: batch.InTx(frame.DB.Batch, s.spend), Key: func(request spend) id.ID { return request.player },
+	})
+	s.reads = batch.New(batch.Config[id.ID, Balances]{Run: s.readBalances})
+	s.declareActions()
+	frame.Invariants.Declare("every balance is the sum of its ledger", (*db.Queries).CheckBalancesEqualLedger)
+	frame.Invariants.Declare("every ledger entry follows from the one before", (*db.Queries).CheckLedgerRunningBalances)
+	return s
+}
+
+// Check refuses amounts that name a resource twice, or one that is not in the catalogue.
+func (s *Service) Check(amounts []Amount, in *settings.Snapshot) error {
+	seen := make(map[string]bool, len(amounts))
+	for i, amount := range amounts {
+		field := fault.Item("", i) + ".resource"
+		if s.resources.In(in, amount.Resource) == nil {
+			return fault.New(fault.Invalid, "unknown_resource", "there is no resource named %q", amount.Resource).At(field)
+		}
+		if seen[amount.Resource] {
+			return fault.Field(field, "%s is listed twice", amount.Resource)
+		}
+		seen[amount.Resource] = true
+	}
+	return nil
+}
+
+// heldByClient is false for a resource that has left the catalogue, so that what was promised
+// before is still paid, into a balance.
+func (s *Service) heldByClient(resource string) bool {
+	known := s.resources.Get(resource)
+	return known != nil && known.Held == Client
+}
+
+// keepHoldings refuses a change that would strand what players already hold.
+func keepHoldings(ctx context.Context, tx *pg.Tx, name string, before, after *Resource) error {
+	if before == nil || after != nil && after.Held == before.Held {
+		return nil
+	}
+	used, err := db.New(tx).ResourceInUse(ctx, name)
+	if err != nil {
+		return fmt.Errorf("look for holders of %s: %w", name, err)
+	}
+	if used {
+		return fault.New(fault.Conflict, "resource_in_use", "players have been granted %s, so it stays, held by the %s", name, before.Held)
+	}
+	return nil
+}
