@@ -1,0 +1,32 @@
+# The race detector needs a C compiler; without one the tests run without it.
+RACE ?= $(shell [ "$$(go env CGO_ENABLED)" = 1 ] && command -v "$$(go env CC)" >/dev/null && echo -race)
+TOOL  = CGO_ENABLED=0 go tool -modfile=tools/go.mod
+
+.PHONY: help run build test lint generate verify postgres
+
+help: ## Show this list
+	@awk -F ':.*## ' '/^[a-z]+:.*## / { printf "  make %-9s %s\n", $$1, $$2 }' Makefile
+
+run: build postgres ## Start the demo game on a private PostgreSQL
+	@exec bin/guildhall dev
+
+build: ## Build bin/guildhall
+	CGO_ENABLED=0 go build -o bin/guildhall ./cmd/server
+
+test: postgres ## Run every test, on real PostgreSQL
+	go test $(RACE) ./...
+
+lint: ## Run go vet and golangci-lint on all code
+	go vet ./...
+	tools/lint.sh run ./...
+
+generate: ## Regenerate internal/db from sql/
+	$(TOOL) sqlc generate
+
+verify: postgres ## Check that generated code and go.mod are fresh, and that PostgreSQL accepts every query
+	$(TOOL) sqlc diff
+	go mod tidy -diff
+	go run ./tools/withdb env $(TOOL) sqlc vet
+
+postgres:
+	@tools/postgres.sh

@@ -1,0 +1,76 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"github.com/guildhall/guildhall/internal/app"
+	"github.com/guildhall/guildhall/internal/dev"
+	"github.com/guildhall/guildhall/internal/platform/config"
+	"github.com/guildhall/guildhall/internal/platform/telemetry"
+)
+
+func serveCommand(t *target) *cobra.Command {
+	var roleNames []string
+	cmd := &cobra.Command{
+		Use: "serve", Short: "Run the production server", Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			roles, err := app.ParseRoles(roleNames)
+			if err != nil {
+				return err
+			}
+			c, err := config.Load(t.file, t.env)
+			if err != nil {
+				return err
+			}
+			log, flush := telemetry.NewLogger(cmd.ErrOrStderr(), c.Log)
+			defer flush()
+			app.TuneGC(t.env)
+			server, err := app.Start(cmd.Context(), app.NewProcess(c, log), app.Options{Roles: roles})
+			if err != nil {
+				return err
+			}
+			log.Info("serving", "addr", server.GameAddr, "opsAddr", server.OpsAddr, "roles", roleNames)
+			select {
+			case <-cmd.Context().Done():
+			case err = <-server.Failed():
+			}
+			log.Info("stopping")
+			return errors.Join(err, server.Stop(cmd.Context()))
+		},
+	}
+	cmd.Flags().StringSliceVar(&roleNames, "roles", []string{"api", "ops", "worker"}, "what this process does")
+	return cmd
+}
+
+func devCommand(t *target) *cobra.Command {
+	return &cobra.Command{
+		Use: "dev", Short: "Run the demo game on a private PostgreSQL", Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			c := config.Default()
+			c.Log.Format = "text"
+			if err := t.env.ApplyToProcess(&c); err != nil {
+				return err
+			}
+			log, flush := telemetry.NewLogger(cmd.ErrOrStderr(), c.Log)
+			defer flush()
+			app.TuneGC(t.env)
+			return dev.Run(cmd.Context(), app.NewProcess(c, log), t.folder(), cmd.OutOrStdout())
+		},
+	}
+}
+
+func migrateCommand(t *target) *cobra.Command {
+	return &cobra.Command{
+		Use: "migrate", Short: "Bring every game's database up to date", Args: cobra.NoArgs,
+		RunE: t.forEachGame(func(cmd *cobra.Command, _ config.Config, game config.Game) error {
+			steps, err := app.Migrate(cmd.Context(), game)
+			if err == nil {
+				fmt.Fprintf(cmd.OutOrStdout(), "%s: up to date, after %d steps\n", game.Name, steps)
+			}
+			return err
+		}),
+	}
+}

@@ -1,0 +1,2 @@
+# The everyday currency.
+held: server

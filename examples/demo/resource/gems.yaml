@@ -1,0 +1,2 @@
+# The premium currency. The server keeps its balance and ledger.
+held: server

@@ -1,0 +1,162 @@
+// Package app builds each game's object graph, and starts and stops it.
+package app
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net/http"
+	"time"
+
+	"github.com/danielgtaylor/huma/v2"
+	"github.com/prometheus/client_golang/prometheus"
+
+	"github.com/guildhall/guildhall/internal/game"
+	"github.com/guildhall/guildhall/internal/game/inbox"
+	"github.com/guildhall/guildhall/internal/game/leaderboard"
+	"github.com/guildhall/guildhall/internal/game/player"
+	"github.com/guildhall/guildhall/internal/game/save"
+	"github.com/guildhall/guildhall/internal/game/wallet"
+	"github.com/guildhall/guildhall/internal/http/fast"
+	"github.com/guildhall/guildhall/internal/http/gameapi"
+	"github.com/guildhall/guildhall/internal/http/opsapi"
+	"github.com/guildhall/guildhall/internal/http/web"
+	"github.com/guildhall/guildhall/internal/jobs"
+	"github.com/guildhall/guildhall/internal/ops/access"
+	"github.com/guildhall/guildhall/internal/ops/action"
+	"github.com/guildhall/guildhall/internal/ops/idempotency"
+	"github.com/guildhall/guildhall/internal/ops/invariant"
+	"github.com/guildhall/guildhall/internal/ops/rehearsal"
+	"github.com/guildhall/guildhall/internal/ops/settings"
+	"github.com/guildhall/guildhall/internal/platform/clock"
+	"github.com/guildhall/guildhall/internal/platform/config"
+	"github.com/guildhall/guildhall/internal/platform/pg"
+	"github.com/guildhall/guildhall/internal/platform/telemetry"
+	"github.com/guildhall/guildhall/internal/platform/token"
+	"github.com/guildhall/guildhall/sql/migrations"
+)
+
+// Process is what the games of one process share.
+type Process struct {
+	Config  config.Config
+	Log     *slog.Logger
+	Metrics *prometheus.Registry
+	// Now is the source of every game's clock.
+	Now func() time.Time
+}
+
+// NewProcess returns a process that keeps real time.
+func NewProcess(c config.Config, log *slog.Logger) Process {
+	return Process{Config: c, Log: log, Metrics: telemetry.NewRegistry(), Now: time.Now}
+}
+
+// Game is one game's object graph. Opening it takes no lock and starts nothing, so commands can
+// use it beside a running server.
+type Game struct {
+	game.Frame
+	Features gameapi.Features
+	Tokens   *access.Tokens
+
+	config       config.Game
+	stage        *rehearsal.Stage
+	gate         *web.Gate
+	gameAPI      *fast.Adapter
+	opsAPI       http.Handler
+	gameDocument *huma.OpenAPI
+	opsDocument  *huma.OpenAPI
+}
+
+// OpenGame connects to a game's database, which must be migrated, and loads its settings.
+func OpenGame(ctx context.Context, process Process, c config.Game) (*Game, error) {
+	db, err := pg.Open(ctx, c.DatabaseURL, c.PoolSize)
+	if err != nil {
+		return nil, fmt.Errorf("game %s: %w", c.Name, err)
+	}
+	g := &Game{config: c, Frame: game.Frame{
+		DB: db, Clock: clock.New(process.Now), Log: process.Log.With("game", c.Name), Metrics: telemetry.ForGame(process.Metrics, c.Name),
+	}}
+	if err := g.build(ctx, process); err != nil {
+		db.Close()
+		return nil, fmt.Errorf("game %s: %w", c.Name, err)
+	}
+	return g, nil
+}
+
+// Close disconnects from the database.
+func (g *Game) Close() { g.DB.Close() }
+
+func (g *Game) build(ctx context.Context, process Process) error {
+	if err := pg.CheckMigrated(ctx, g.DB.Main, migrations.FS); err != nil {
+		return err
+	}
+	if err := g.buildFrame(); err != nil {
+		return err
+	}
+	if err := g.buildFeatures(ctx); err != nil {
+		return err
+	}
+	g.gate, g.gameAPI = web.NewGate(g.Frame, process.Config), fast.NewAdapter()
+	g.gameDocument = gameapi.Register(g.gameAPI, g.gate, g.Features)
+	g.opsAPI, g.opsDocument = opsapi.New(g.gate, g.Tokens, g.Actions)
+	return g.refresh(ctx)
+}
+
+func (g *Game) buildFrame() (err error) {
+	pool := g.DB.Main
+	telemetry.WatchPools(g.Metrics, g.DB)
+	if g.Jobs, err = jobs.New(pool, g.Clock, g.Log, g.Metrics); err != nil {
+		return err
+	}
+	g.Jobs.Refresh = g.refresh
+	g.Actions = action.NewRegistry(pool, g.Clock)
+	g.Settings = settings.NewStore(pool, g.Actions, g.Log, g.Metrics)
+	g.Invariants = invariant.NewRegistry(pool, g.Actions, g.Jobs, g.Log, g.Metrics)
+	g.Invariants.Declare("every stored setting can be read", g.Settings.Unreadable)
+	g.Tokens = access.New(pool, g.Actions)
+	g.stage = rehearsal.New(g.config.Rehearsal, pool, g.Clock, g.Actions, g.Jobs)
+	idempotency.SchedulePruning(g.Jobs, pool)
+	return nil
+}
+
+func (g *Game) buildFeatures(ctx context.Context) (err error) {
+	f := &g.Features
+	f.Clock = g.Clock
+	if f.Players, err = player.New(ctx, g.Frame, token.NewSigner(g.config.Name, g.config.Secret, g.config.PreviousSecrets)); err != nil {
+		return err
+	}
+	f.Wallets = wallet.New(g.Frame, f.Players)
+	f.Saves = save.New(g.Frame, f.Wallets)
+	f.Inboxes = inbox.New(g.Frame, f.Players, f.Wallets)
+	f.Leaderboards = leaderboard.New(g.Frame, f.Players, f.Wallets, f.Inboxes)
+	return nil
+}
+
+// refresh reads the clock's offset and the settings, which any process may have changed.
+func (g *Game) refresh(ctx context.Context) error {
+	return errors.Join(g.stage.Poll(ctx), g.Settings.Poll(ctx))
+}
+
+// poll is refresh for a server, which also needs to know of ended sessions.
+func (g *Game) poll(ctx context.Context) error {
+	return errors.Join(g.refresh(ctx), g.Features.Players.Poll(ctx))
+}
+
+// rebuild replaces everything that is kept in memory.
+func (g *Game) rebuild(ctx context.Context) error {
+	g.Settings.Reset()
+	g.Features.Players.Reset()
+	if err := g.poll(ctx); err != nil {
+		return err
+	}
+	return g.Features.Leaderboards.Rebuild(ctx)
+}
+
+// Migrate brings a game's database up to date, and returns how many steps that took.
+func Migrate(ctx context.Context, c config.Game) (int, error) {
+	steps, err := pg.Migrate(ctx, c.DatabaseURL, migrations.FS)
+	if err != nil {
+		return 0, fmt.Errorf("game %s: %w", c.Name, err)
+	}
+	return steps, nil
+}

@@ -1,0 +1,198 @@
+package app
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net"
+	"net/http"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/guildhall/guildhall/internal/http/fast"
+	"github.com/guildhall/guildhall/internal/http/listener"
+	"github.com/guildhall/guildhall/internal/http/opsapi"
+	"github.com/guildhall/guildhall/internal/platform/fault"
+)
+
+const stopTimeout = 25 * time.Second
+
+// Roles says what a server does. Health and metrics are served whatever it says.
+type Roles struct{ API, Ops, Worker bool }
+
+// AllRoles returns the roles of a server that does everything.
+func AllRoles() Roles { return Roles{API: true, Ops: true, Worker: true} }
+
+// ParseRoles reads names such as api, ops and worker.
+func ParseRoles(names []string) (roles Roles, err error) {
+	for _, name := range names {
+		switch name {
+		case "api":
+			roles.API = true
+		case "ops":
+			roles.Ops = true
+		case "worker":
+			roles.Worker = true
+		default:
+			return roles, fmt.Errorf("unknown role %q; the roles are api, ops and worker", name)
+		}
+	}
+	if len(names) == 0 {
+		err = errors.New("name at least one role: api, ops or worker")
+	}
+	return roles, err
+}
+
+// Options says how to start a server.
+type Options struct {
+	Roles Roles
+	// LockPatience is DefaultLockPatience unless set.
+	LockPatience time.Duration
+}
+
+// Server is a running process.
+type Server struct {
+	Games []*Game
+	// GameAddr and OpsAddr are the addresses that it listens on. GameAddr is empty without the api role.
+	GameAddr, OpsAddr string
+
+	process  Process
+	stopping atomic.Bool
+	failed   chan error
+	stops    []func(context.Context) error
+	stopOnce sync.Once
+}
+
+// Start serves every configured game, and returns once all are ready.
+func Start(ctx context.Context, process Process, options Options) (*Server, error) {
+	if err := process.Config.CheckSecrets(); err != nil {
+		return nil, err
+	}
+	s := &Server{process: process, failed: make(chan error, 2)}
+	if err := s.start(ctx, options); err != nil {
+		return nil, errors.Join(err, s.Stop(ctx))
+	}
+	return s, nil
+}
+
+// Failed delivers the error of a listener that stopped by itself.
+func (s *Server) Failed() <-chan error { return s.failed }
+
+// Stop goes unready, finishes the requests and jobs in flight, and disconnects.
+func (s *Server) Stop(ctx context.Context) (err error) {
+	s.stopOnce.Do(func() {
+		s.stopping.Store(true)
+		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), stopTimeout)
+		defer cancel()
+		for _, stop := range slices.Backward(s.stops) {
+			err = errors.Join(err, stop(ctx))
+		}
+	})
+	return err
+}
+
+func (s *Server) onStop(stop func(context.Context) error) { s.stops = append(s.stops, stop) }
+
+func (s *Server) start(ctx context.Context, options Options) error {
+	for _, c := range s.process.Config.Games {
+		game, err := OpenGame(ctx, s.process, c)
+		if err != nil {
+			return err
+		}
+		s.Games = append(s.Games, game)
+		s.onStop(func(context.Context) error { game.Close(); return nil })
+	}
+	for _, game := range s.Games {
+		tenure, err := beginTenure(ctx, game, cmp.Or(options.LockPatience, DefaultLockPatience))
+		if err != nil {
+			return err
+		}
+		s.onStop(func(ctx context.Context) error { tenure.end(ctx); return nil })
+		if options.Roles.Worker {
+			if err := game.Jobs.Start(ctx); err != nil {
+				return err
+			}
+			s.onStop(game.Jobs.Stop)
+		}
+	}
+	if err := s.listenForOperators(ctx, options.Roles.Ops); err != nil || !options.Roles.API {
+		return err
+	}
+	return s.listenForPlayers(ctx)
+}
+
+func (s *Server) listenForPlayers(ctx context.Context) error {
+	games := listener.Games[*fast.Adapter]{}
+	for _, game := range s.Games {
+		games[game.config.Name] = game.gameAPI
+	}
+	handler, err := listener.Game(games, s.Games[0].gameDocument, s.process.Config.CORSOrigins, s.ready)
+	if err != nil {
+		return err
+	}
+	s.GameAddr, err = s.listen(ctx, s.process.Config.Addr, "GUILDHALL_ADDR", fast.NewServer(handler, s.process.Log))
+	return err
+}
+
+func (s *Server) listenForOperators(ctx context.Context, withAPI bool) error {
+	games := listener.Games[listener.Operated]{}
+	if withAPI {
+		running, stop := context.WithCancel(context.WithoutCancel(ctx))
+		s.onStop(func(context.Context) error { stop(); return nil })
+		for _, game := range s.Games {
+			jobsUI, err := opsapi.NewJobsUI(running, game.Frame, game.Tokens)
+			if err != nil {
+				return err
+			}
+			games[game.config.Name] = listener.Operated{
+				API: game.opsAPI, Jobs: jobsUI, Profiles: opsapi.AdminOnly(game.Frame, game.Tokens, listener.Profiles()),
+			}
+		}
+	}
+	handler, err := listener.Ops(games, s.Games[0].opsDocument, s.process.Metrics, s.ready)
+	if err != nil {
+		return err
+	}
+	s.OpsAddr, err = s.listen(ctx, s.process.Config.OpsAddr, "GUILDHALL_OPS_ADDR", &http.Server{
+		Handler: handler, ErrorLog: slog.NewLogLogger(s.process.Log.Handler(), slog.LevelWarn),
+		ReadHeaderTimeout: 10 * time.Second, ReadTimeout: time.Minute, IdleTimeout: 2 * time.Minute, MaxHeaderBytes: 64 << 10,
+	})
+	return err
+}
+
+type httpServer interface {
+	Serve(net.Listener) error
+	Shutdown(context.Context) error
+}
+
+func (s *Server) listen(ctx context.Context, addr, variable string, server httpServer) (string, error) {
+	socket, err := new(net.ListenConfig).Listen(ctx, "tcp", addr)
+	if err != nil {
+		return "", fmt.Errorf("%w; choose another address with %s", err, variable)
+	}
+	go func() {
+		if err := server.Serve(socket); !s.stopping.Load() {
+			s.failed <- fmt.Errorf("the listener on %s stopped: %w", addr, err)
+		}
+	}()
+	s.onStop(func(ctx context.Context) error {
+		defer socket.Close() // In case Serve has not begun yet.
+		return server.Shutdown(ctx)
+	})
+	return socket.Addr().String(), nil
+}
+
+// ready holds while any game can be served: one game's outage must not take the others out of rotation.
+func (s *Server) ready() error {
+	switch {
+	case s.stopping.Load():
+		return fault.New(fault.Unavailable, "not_ready", "the server is stopping")
+	case !slices.ContainsFunc(s.Games, func(game *Game) bool { return game.gate.Open.Load() }):
+		return fault.New(fault.Unavailable, "not_ready", "the server has lost its database or its lock on the game")
+	}
+	return nil
+}

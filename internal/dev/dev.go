@@ -1,0 +1,130 @@
+// Package dev runs the demo game on a private PostgreSQL.
+package dev
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+
+	"github.com/guildhall/guildhall/examples/demo"
+	"github.com/guildhall/guildhall/internal/app"
+	"github.com/guildhall/guildhall/internal/ops/access"
+	"github.com/guildhall/guildhall/internal/ops/settings"
+	"github.com/guildhall/guildhall/internal/ops/staff"
+	"github.com/guildhall/guildhall/internal/platform/config"
+	"github.com/guildhall/guildhall/internal/platform/localpg"
+	"github.com/guildhall/guildhall/internal/platform/pg"
+)
+
+// Run serves until ctx ends. It replaces the games of process with the demo game.
+func Run(ctx context.Context, process app.Process, folder Folder, out io.Writer) (err error) {
+	if err := os.MkdirAll(string(folder), 0o700); err != nil {
+		return err
+	}
+	postgres, err := localpg.Start(ctx, localpg.Options{Dir: folder.path("postgres")})
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, postgres.Stop()) }()
+
+	game := config.Game{Name: "demo", DatabaseURL: postgres.URL("postgres"), Rehearsal: true, PoolSize: pg.DefaultPoolSize}
+	if game.Secret, err = folder.secret(); err != nil {
+		return err
+	}
+	process.Config.Games = []config.Game{game}
+	if _, err := app.Migrate(ctx, game); err != nil {
+		return err
+	}
+	if err := prepare(ctx, app.NewProcess(process.Config, process.Log), folder); err != nil {
+		return err
+	}
+	server, err := app.Start(ctx, process, app.Options{Roles: app.AllRoles()})
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, server.Stop(ctx)) }()
+
+	// With port 0 the addresses are known only now.
+	process.Config.Addr, process.Config.OpsAddr = server.GameAddr, server.OpsAddr
+	if err := folder.writeConfig(process.Config); err != nil {
+		return err
+	}
+	greet(out, server, folder)
+	select {
+	case <-ctx.Done():
+		return nil
+	case <-postgres.Done():
+		return errors.New("PostgreSQL stopped")
+	case err := <-server.Failed():
+		return err
+	}
+}
+
+// prepare does what must be in place before the server says that it is ready.
+func prepare(ctx context.Context, process app.Process, folder Folder) error {
+	if err := folder.writeConfig(process.Config); err != nil {
+		return err
+	}
+	game, err := app.OpenGame(ctx, process, process.Config.Games[0])
+	if err != nil {
+		return err
+	}
+	defer game.Close()
+
+	if game.Settings.Snapshot().Revision() == 0 {
+		if err := ApplyDemo(ctx, game); err != nil {
+			return err
+		}
+	}
+	token, err := folder.Token()
+	if err != nil {
+		return err
+	}
+	if _, err := game.Tokens.Authenticate(ctx, token); err == nil {
+		return nil
+	}
+	issued, err := game.Tokens.Create.Run(ctx, staff.Local("dev"), access.NewToken{Name: "dev", Role: staff.Admin})
+	if err != nil {
+		return err
+	}
+	return folder.write("token", issued.Secret+"\n")
+}
+
+// ApplyDemo writes the demo game's settings.
+func ApplyDemo(ctx context.Context, game *app.Game) error {
+	files, err := settings.ReadFS(demo.Settings, "examples/demo", "")
+	if err != nil {
+		return err
+	}
+	bundle := settings.Bundle{Settings: files.Documents}
+	bundle.Reason = "The demo game"
+	_, err = game.Settings.Apply.Run(ctx, staff.Local("dev"), bundle)
+	return files.Blame(err)
+}
+
+func greet(out io.Writer, server *app.Server, folder Folder) {
+	dirFlag := ""
+	if folder != DefaultFolder {
+		dirFlag = fmt.Sprintf(" --dir %q", folder)
+	}
+	fmt.Fprintf(out, `
+Guildhall is running the demo game. Ctrl-C stops it; its data stays in %[3]s.
+
+  Game API      http://%[1]s/docs
+  Operator API  http://%[2]s/docs
+  Jobs          http://%[2]s/jobs  (any name, and the token as the password)
+  Admin token   in the file %[4]s
+
+Sign in a player:
+
+  curl http://%[1]s/v1/activate -d '{"deviceId":"%[5]s","package":"com.example.demo"}'
+
+Or play a week with a thousand:
+
+  %[6]s simulate --scenario core --players 1000%[7]s
+
+`, server.GameAddr, server.OpsAddr, folder, folder.path("token"), rand.Text(), os.Args[0], dirFlag)
+}

@@ -1,0 +1,63 @@
+package listener
+
+import (
+	"bytes"
+	"slices"
+
+	"github.com/danielgtaylor/huma/v2"
+	"github.com/valyala/fasthttp"
+	"github.com/valyala/fasthttp/fasthttpadaptor"
+
+	"github.com/guildhall/guildhall/internal/http/fast"
+)
+
+// Game returns the handler of the game listener. Pages of the given origins may call it.
+func Game(games Games[*fast.Adapter], document *huma.OpenAPI, origins []string, ready func() error) (fasthttp.RequestHandler, error) {
+	mux, err := basics(document, ready)
+	if err != nil {
+		return nil, err
+	}
+	serveBasics := fasthttpadaptor.NewFastHTTPHandler(mux)
+	return func(ctx *fasthttp.RequestCtx) {
+		if len(origins) > 0 && answerCORS(ctx, origins) {
+			return
+		}
+		if !bytes.HasPrefix(ctx.URI().PathOriginal(), []byte("/v1/")) {
+			// The adaptor would read a body of any size into memory, and these pages take none.
+			ctx.Request.ResetBody()
+			serveBasics(ctx)
+			return
+		}
+		name := ctx.Request.Header.Peek(gameHeader)
+		if len(name) == 0 {
+			name = ctx.QueryArgs().Peek(gameParam)
+		}
+		game, err := games.pick(string(name))
+		if err != nil {
+			fast.Refuse(ctx, err)
+			return
+		}
+		game.Serve(ctx)
+	}, nil
+}
+
+// answerCORS adds the headers that let an allowed origin read the reply, and reports whether the
+// request was only a preflight. Tokens travel in a header, so cookies are never allowed.
+func answerCORS(ctx *fasthttp.RequestCtx, origins []string) (preflight bool) {
+	request, reply := &ctx.Request.Header, &ctx.Response.Header
+	reply.Set("Vary", "Origin")
+	origin := string(request.Peek("Origin"))
+	if origin == "" || !slices.Contains(origins, origin) && !slices.Contains(origins, "*") {
+		return false
+	}
+	reply.Set("Access-Control-Allow-Origin", origin)
+	if !ctx.IsOptions() {
+		reply.Set("Access-Control-Expose-Headers", "Retry-After")
+		return false
+	}
+	reply.Set("Access-Control-Allow-Methods", "GET, POST, PUT, PATCH, DELETE")
+	reply.Set("Access-Control-Allow-Headers", "Authorization, Content-Type, Idempotency-Key, "+gameHeader)
+	reply.Set("Access-Control-Max-Age", "7200")
+	ctx.SetStatusCode(fasthttp.StatusNoContent)
+	return true
+}

@@ -1,0 +1,185 @@
+// Package web is what the game API and the operator API share: how a route is declared, and the
+// steps that every request goes through.
+package web
+
+import (
+	"context"
+	"net/http"
+	"reflect"
+	"sync"
+
+	"github.com/danielgtaylor/huma/v2"
+
+	"github.com/guildhall/guildhall/internal/platform/fault"
+	"github.com/guildhall/guildhall/internal/platform/id"
+	"github.com/guildhall/guildhall/internal/platform/input"
+	"github.com/guildhall/guildhall/internal/platform/limit"
+)
+
+const (
+	jsonType       = "application/json"
+	bearerScheme   = "bearer"
+	defaultMaxBody = 256 << 10
+)
+
+// Caller is whoever a token stands for.
+type Caller interface{ CallerID() id.ID }
+
+// API is one OpenAPI document and its routes, for one game.
+type API[Who Caller] struct {
+	huma         huma.API
+	gate         *Gate
+	options      Options
+	authenticate func(ctx context.Context, token string) (Who, error)
+}
+
+// Options describes an API.
+type Options struct {
+	Title, Description string
+	// CallerLabel names the caller in logs.
+	CallerLabel string
+}
+
+// Route describes an operation.
+type Route struct {
+	// Name is its id in OpenAPI, metrics, logs and the rate-limit setting.
+	Name                      string
+	Method, Path              string
+	Tag, Summary, Description string
+	// Public routes take no token, and are limited by address.
+	Public bool
+	// Limit is 1,000 requests a second for each caller unless set.
+	Limit limit.Rule
+	// MaxBody is 256 KiB unless set.
+	MaxBody int64
+	// Logged routes are in the log every time: logins, value moves and operator actions.
+	Logged bool
+}
+
+// None is the parameters of a route that has none, or an empty reply.
+type None struct{}
+
+var useProblems = sync.OnceFunc(func() { huma.NewError = problemFromHuma })
+
+// NewAPI returns an API with no routes yet.
+func NewAPI[Who Caller](adapter huma.Adapter, gate *Gate, options Options, authenticate func(context.Context, string) (Who, error)) *API[Who] {
+	useProblems()
+	format := huma.Format{Marshal: writeJSON}
+	config := huma.Config{
+		OpenAPI: &huma.OpenAPI{
+			OpenAPI: "3.1.0",
+			Info:    &huma.Info{Title: options.Title, Description: options.Description, Version: "1"},
+			Components: &huma.Components{
+				Schemas:         huma.NewMapRegistry("#/components/schemas/", huma.DefaultSchemaNamer),
+				SecuritySchemes: map[string]*huma.SecurityScheme{bearerScheme: {Type: "http", Scheme: "bearer"}},
+			},
+		},
+		Formats: map[string]huma.Format{jsonType: format, "json": format}, DefaultFormat: jsonType,
+	}
+	return &API[Who]{huma: huma.NewAPI(config, adapter), gate: gate, options: options, authenticate: authenticate}
+}
+
+// Document returns the OpenAPI document.
+func (a *API[Who]) Document() *huma.OpenAPI { return a.huma.OpenAPI() }
+
+// Handle adds a route without a body. Params has Huma's path, query and header tags.
+func Handle[Who Caller, Params, Reply any](a *API[Who], route Route, handle func(*Call[Who], *Params) (Reply, error)) {
+	type output struct{ Body Reply }
+	checkText := textChecker(reflect.TypeFor[Params]())
+	huma.Register(a.huma, *a.operation(route), func(ctx context.Context, params *Params) (_ *output, err error) {
+		call, _ := ctx.(*Call[Who])
+		var out output
+		if err = checkText(reflect.ValueOf(params).Elem()); err == nil {
+			out.Body, err = handle(call, params)
+		}
+		if err != nil {
+			return nil, call.refuse(err)
+		}
+		return &out, nil
+	})
+}
+
+// HandleBody adds a route with a JSON body, which package input decodes in Huma's stead.
+func HandleBody[Who Caller, Params, Body, Reply any](a *API[Who], route Route, handle func(*Call[Who], *Params, *Body) (Reply, error)) {
+	decoder := input.NewDecoder(reflect.TypeFor[Body]())
+	Handle(a, route, func(call *Call[Who], params *Params) (reply Reply, err error) {
+		body := new(Body)
+		encoded, err := call.Body()
+		if err == nil {
+			err = decoder.Decode(encoded, body)
+		}
+		if err != nil {
+			return reply, err
+		}
+		return handle(call, params, body)
+	})
+	item := a.Document().Paths[route.Path]
+	for _, operation := range []*huma.Operation{item.Post, item.Put, item.Patch} {
+		if operation != nil && operation.OperationID == route.Name {
+			operation.RequestBody = &huma.RequestBody{Required: true, Content: JSONContent(a.Schema(reflect.TypeFor[Body]()))}
+		}
+	}
+}
+
+// HandleRaw adds a route whose types are known only at run time. Describe completes its entry in the document.
+func (a *API[Who]) HandleRaw(route Route, describe func(*huma.Operation), handle func(*Call[Who]) ([]byte, error)) {
+	operation := a.operation(route)
+	describe(operation)
+	a.Document().AddOperation(operation)
+	a.huma.Adapter().Handle(operation, operation.Middlewares.Handler(func(exchange huma.Context) {
+		call, _ := exchange.Context().(*Call[Who])
+		reply, err := handle(call)
+		if err != nil {
+			call.refuse(err).write(exchange)
+			return
+		}
+		exchange.SetHeader("Content-Type", jsonType)
+		exchange.SetStatus(http.StatusOK)
+		_, _ = exchange.BodyWriter().Write(reply)
+	}))
+}
+
+// Schema returns a reference to the schema of a type, which it adds to the document.
+func (a *API[Who]) Schema(t reflect.Type) *huma.Schema {
+	return a.Document().Components.Schemas.Schema(t, true, "Empty")
+}
+
+// JSONContent describes a JSON body.
+func JSONContent(schema *huma.Schema) map[string]*huma.MediaType {
+	return map[string]*huma.MediaType{jsonType: {Schema: schema}}
+}
+
+func (a *API[Who]) operation(route Route) *huma.Operation {
+	operation := &huma.Operation{
+		OperationID: route.Name, Method: route.Method, Path: route.Path,
+		Tags: []string{route.Tag}, Summary: route.Summary, Description: route.Description,
+		Middlewares: huma.Middlewares{a.newEndpoint(route).serve},
+		Responses: map[string]*huma.Response{"default": {
+			Description: "An error. Branch on its code.",
+			Content:     map[string]*huma.MediaType{problemType: {Schema: a.Schema(reflect.TypeFor[Problem]())}},
+		}},
+	}
+	if !route.Public {
+		operation.Security = []map[string][]string{{bearerScheme: {}}}
+	}
+	return operation
+}
+
+// textChecker returns a check of the text in a struct of parameters, which Huma lets through unread.
+func textChecker(params reflect.Type) func(reflect.Value) error {
+	var fields []reflect.StructField
+	for _, field := range reflect.VisibleFields(params) {
+		if field.Type.Kind() == reflect.String {
+			field.Name = field.Tag.Get("path") + field.Tag.Get("query") + field.Tag.Get("header")
+			fields = append(fields, field)
+		}
+	}
+	return func(value reflect.Value) error {
+		for _, field := range fields {
+			if err := input.CheckText(value.FieldByIndex(field.Index).String()); err != nil {
+				return fault.Under(field.Name, err)
+			}
+		}
+		return nil
+	}
+}

@@ -1,0 +1,101 @@
+package web
+
+import (
+	"bytes"
+	"context"
+	"io"
+	"net/netip"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/danielgtaylor/huma/v2"
+
+	"github.com/guildhall/guildhall/internal/platform/config"
+	"github.com/guildhall/guildhall/internal/platform/fault"
+	"github.com/guildhall/guildhall/internal/platform/id"
+)
+
+// Call is one request, and its context.
+type Call[Who Caller] struct {
+	context.Context
+	Caller Who
+
+	endpoint *endpoint[Who]
+	request  huma.Context
+	callerID id.ID
+	problem  *Problem
+}
+
+// Identify tells the log who made a request to a public route.
+func (c *Call[Who]) Identify(caller id.ID) { c.callerID = caller }
+
+// Request returns the request as Huma sees it.
+func (c *Call[Who]) Request() huma.Context { return c.request }
+
+// Body reads the body, whatever its content type says. An empty one counts as {}.
+func (c *Call[Who]) Body() ([]byte, error) {
+	most := c.endpoint.MaxBody
+	declared, _ := strconv.ParseInt(c.request.Header("Content-Length"), 10, 64)
+	var (
+		body []byte
+		err  error
+	)
+	switch {
+	case declared > most:
+	case declared > 0 && declared <= defaultMaxBody:
+		body = make([]byte, declared)
+		_, err = io.ReadFull(c.request.BodyReader(), body)
+	default: // A large body earns its memory by arriving.
+		body, err = io.ReadAll(io.LimitReader(c.request.BodyReader(), most+1))
+	}
+	switch {
+	case max(declared, int64(len(body))) > most:
+		return nil, fault.New(fault.TooLarge, "body_too_large", "may take at most %d bytes", most).At("body")
+	case err != nil:
+		return nil, fault.New(fault.Malformed, "incomplete_body", "did not arrive whole").At("body")
+	case len(bytes.TrimSpace(body)) == 0:
+		return []byte("{}"), nil
+	}
+	return body, nil
+}
+
+// Address returns the client's address.
+func (c *Call[Who]) Address() netip.Addr {
+	return clientAddress(c.request, c.endpoint.api.gate.TrustedProxies)
+}
+
+func (c *Call[Who]) refuse(err error) *Problem {
+	c.problem = ProblemOf(err)
+	return c.problem
+}
+
+// clientAddress walks X-Forwarded-For from the right, for as long as the hop that said so is a trusted proxy.
+func clientAddress(request huma.Context, proxies []config.Network) netip.Addr {
+	peer, _ := netip.ParseAddrPort(request.RemoteAddr())
+	address := peer.Addr().Unmap()
+	trusted := func(network config.Network) bool { return network.Contains(address) }
+	if !slices.ContainsFunc(proxies, trusted) {
+		return address
+	}
+	var hops []string
+	request.EachHeader(func(name, value string) {
+		if strings.EqualFold(name, "X-Forwarded-For") {
+			hops = append(hops, strings.Split(value, ",")...)
+		}
+	})
+	for _, hop := range slices.Backward(hops) {
+		hop = strings.TrimSpace(hop)
+		forwarded, err := netip.ParseAddr(hop)
+		if withPort, portErr := netip.ParseAddrPort(hop); portErr == nil {
+			forwarded, err = withPort.Addr(), nil
+		}
+		if err != nil {
+			break
+		}
+		if address = forwarded.Unmap(); !slices.ContainsFunc(proxies, trusted) {
+			break
+		}
+	}
+	return address
+}

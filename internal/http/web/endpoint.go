@@ -1,0 +1,143 @@
+package web
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"math/rand/v2"
+	"net/http"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/danielgtaylor/huma/v2"
+	"github.com/prometheus/client_golang/prometheus"
+
+	"github.com/guildhall/guildhall/internal/platform/fault"
+	"github.com/guildhall/guildhall/internal/platform/limit"
+)
+
+const (
+	requestTimeout = 30 * time.Second
+	slowRequest    = time.Second
+	// logOneIn samples the requests that are neither slow, refused nor of a Logged route.
+	logOneIn = 1000
+)
+
+// endpoint takes every request to one route through the same steps.
+type endpoint[Who Caller] struct {
+	Route
+	api       *API[Who]
+	succeeded prometheus.Counter
+	duration  prometheus.Observer
+}
+
+func (a *API[Who]) newEndpoint(route Route) *endpoint[Who] {
+	if a.gate.routes[route.Name] {
+		panic("two routes are named " + route.Name)
+	}
+	a.gate.routes[route.Name] = true
+	route.Limit = cmp.Or(route.Limit, limit.Rule{Requests: 1000, Per: time.Second})
+	route.MaxBody = cmp.Or(route.MaxBody, defaultMaxBody)
+	return &endpoint[Who]{
+		Route: route, api: a,
+		succeeded: a.gate.requests.WithLabelValues(route.Name, "200"), duration: a.gate.durations.WithLabelValues(route.Name),
+	}
+}
+
+// exchange hands the Call to Huma as the request's context.
+type exchange[Who Caller] struct {
+	humaContext
+	call Call[Who]
+}
+
+type humaContext = huma.Context
+
+func (x *exchange[Who]) Context() context.Context { return &x.call }
+
+func (e *endpoint[Who]) serve(request huma.Context, next func(huma.Context)) {
+	started := time.Now()
+	ctx, cancel := context.WithDeadline(request.Context(), started.Add(requestTimeout))
+	x := &exchange[Who]{request, Call[Who]{Context: ctx, endpoint: e, request: request}}
+	defer func() {
+		if cause := recover(); cause != nil {
+			x.call.refuse(fmt.Errorf("panic: %v", cause)).write(request)
+		}
+		cancel()
+		e.observe(&x.call, time.Since(started))
+	}()
+	if err := e.admit(&x.call); err != nil {
+		x.call.refuse(err).write(request)
+		return
+	}
+	next(x)
+}
+
+func (e *endpoint[Who]) admit(call *Call[Who]) (err error) {
+	gate := e.api.gate
+	if !gate.Open.Load() {
+		return fault.Retry(errors.New("this process is not ready to serve the game"))
+	}
+	if e.Public {
+		return gate.take(&e.Route, addressKey(call.Address()))
+	}
+	if token, ok := BearerToken(call.request.Header("Authorization")); !ok {
+		err = fault.New(fault.Unauthenticated, "token_required", "send a token as Authorization: Bearer TOKEN")
+	} else if call.Caller, err = e.api.authenticate(call, token); err == nil {
+		call.callerID = call.Caller.CallerID()
+		return gate.take(&e.Route, call.callerID)
+	}
+	return cmp.Or(gate.take(&e.Route, addressKey(call.Address())), err)
+}
+
+// BearerToken returns the token in an Authorization header.
+func BearerToken(authorization string) (string, bool) {
+	scheme, token, _ := strings.Cut(authorization, " ")
+	return strings.TrimSpace(token), strings.EqualFold(scheme, bearerScheme)
+}
+
+func (e *endpoint[Who]) observe(call *Call[Who], took time.Duration) {
+	gate, status := e.api.gate, call.request.Status()
+	e.duration.Observe(took.Seconds())
+	if status == http.StatusOK {
+		e.succeeded.Inc()
+		if !e.Logged && took < slowRequest && rand.N(logOneIn) != 0 { //nolint:gosec // Sampling.
+			return
+		}
+	} else {
+		gate.requests.WithLabelValues(e.Name, strconv.Itoa(status)).Inc()
+	}
+
+	level := slog.LevelInfo
+	switch {
+	case status == http.StatusInternalServerError:
+		level = slog.LevelError
+	case status > http.StatusInternalServerError || took >= slowRequest:
+		level = slog.LevelWarn
+	}
+	if !gate.log.Enabled(call, level) {
+		return
+	}
+	// Built by hand, because Logger's methods would walk the stack to find this line.
+	record := slog.NewRecord(time.Now(), level, "request", 0)
+	record.AddAttrs(
+		slog.String("route", e.Name), slog.Int("status", status),
+		slog.Int64("micros", took.Microseconds()), slog.String("address", call.Address().String()),
+	)
+	if !call.callerID.IsZero() {
+		record.AddAttrs(slog.String(e.api.options.CallerLabel, call.callerID.String()))
+	}
+	if problem := call.problem; problem != nil {
+		record.AddAttrs(slog.String("code", problem.Code))
+		// A caller's mistake is logged without its text, which can quote what was sent.
+		if status >= http.StatusInternalServerError {
+			record.AddAttrs(slog.String("error", problem.cause.Error()))
+		}
+		if level == slog.LevelError {
+			record.AddAttrs(slog.String("stack", problem.stack))
+		}
+	}
+	_ = gate.log.Handler().Handle(call, record)
+}

@@ -1,0 +1,92 @@
+package web
+
+import (
+	"log/slog"
+	"maps"
+	"net/netip"
+	"slices"
+	"strings"
+	"sync/atomic"
+	"time"
+
+	"github.com/prometheus/client_golang/prometheus"
+
+	"github.com/guildhall/guildhall/internal/game"
+	"github.com/guildhall/guildhall/internal/ops/settings"
+	"github.com/guildhall/guildhall/internal/platform/clock"
+	"github.com/guildhall/guildhall/internal/platform/config"
+	"github.com/guildhall/guildhall/internal/platform/fault"
+	"github.com/guildhall/guildhall/internal/platform/limit"
+)
+
+// Gate is what one game's APIs share: its readiness, limits, log and metrics.
+type Gate struct {
+	// Open is false while this process may not serve the game.
+	Open           atomic.Bool
+	TrustedProxies []config.Network
+
+	log       *slog.Logger
+	limiter   *limit.Limiter
+	overrides *settings.Kind[RateLimit]
+	routes    map[string]bool
+	requests  *prometheus.CounterVec
+	durations *prometheus.HistogramVec
+}
+
+// RateLimit is a setting of the kind rate-limit, named after a route.
+type RateLimit struct {
+	Requests int            `json:"requests" minimum:"1" maximum:"1000000000" doc:"How many one caller may send at once."`
+	Per      clock.Duration `json:"per" doc:"The time in which that allowance comes back."`
+}
+
+// NewGate returns a gate that is shut.
+func NewGate(frame game.Frame, process config.Config) *Gate {
+	g := &Gate{
+		TrustedProxies: process.TrustedProxies, log: frame.Log, limiter: limit.New(process.LimitFactor), routes: map[string]bool{},
+		requests: frame.Metrics.NewCounterVec(prometheus.CounterOpts{
+			Name: "http_requests_total", Help: "Requests, by route and status.",
+		}, []string{"route", "status"}),
+		durations: frame.Metrics.NewHistogramVec(prometheus.HistogramOpts{
+			Name: "http_request_duration_seconds", Help: "Time to answer a request.",
+			Buckets: []float64{.0005, .001, .0025, .005, .01, .025, .1, .25, 1, 3, 10},
+		}, []string{"route"}),
+	}
+	g.overrides = settings.Declare(frame.Settings, settings.Spec[RateLimit]{
+		Kind: "rate-limit", Summary: "The rate at which one caller may use the route of this name", Prepare: g.checkRateLimit,
+	})
+	return g
+}
+
+func (g *Gate) checkRateLimit(route string, rule *RateLimit) error {
+	if !g.routes[route] {
+		return fault.Field("", "no route is named %s; there are: %s", route, strings.Join(slices.Sorted(maps.Keys(g.routes)), ", "))
+	}
+	if per := time.Duration(rule.Per); per < time.Second || per > 24*time.Hour {
+		return fault.Field("per", "expected between 1s and 24h")
+	}
+	return nil
+}
+
+// take counts a request against the caller's allowance for the route.
+func (g *Gate) take(route *Route, caller [16]byte) error {
+	rule := route.Limit
+	if override := g.overrides.Get(route.Name); override != nil {
+		rule = limit.Rule{Requests: override.Requests, Per: time.Duration(override.Per)}
+	}
+	wait := g.limiter.Take(limit.Key{Action: route.Name, Caller: caller}, rule)
+	if wait == 0 {
+		return nil
+	}
+	refusal := fault.New(fault.RateLimited, "rate_limited", "too many requests; wait as long as Retry-After says")
+	refusal.RetryAfter = wait
+	return refusal
+}
+
+// addressKey treats an IPv6 /64 as one address, because one subscriber has all of it.
+func addressKey(address netip.Addr) [16]byte {
+	key := address.As16()
+	if address.Is6() {
+		clear(key[8:])
+	}
+	return key
+}

@@ -1,0 +1,94 @@
+// Package simulate plays the demo game through the public APIs, as clients and operators would,
+// and checks what comes back.
+package simulate
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"maps"
+	"net/http"
+	"reflect"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/schollz/progressbar/v3"
+	"golang.org/x/sync/errgroup"
+)
+
+const (
+	concurrency = 32
+	maxPlayers  = 1_000_000
+)
+
+// Options says what to play, and where.
+type Options struct {
+	Scenario        string
+	Players         int
+	GameURL, OpsURL string
+	// Token is an admin's. Game is needed only if the server has several.
+	Token, Game   string
+	Out, Progress io.Writer
+}
+
+func scenarios() map[string]func(context.Context, *run) error {
+	return map[string]func(context.Context, *run) error{"core": playCore}
+}
+
+// Scenarios returns the names that Run accepts.
+func Scenarios() []string { return slices.Sorted(maps.Keys(scenarios())) }
+
+// run is one play of a scenario.
+type run struct {
+	Options
+	guest, operator client
+}
+
+// Run plays a scenario, and returns the first thing that did not go as expected.
+func Run(ctx context.Context, options Options) error {
+	play := scenarios()[options.Scenario]
+	if play == nil {
+		return fmt.Errorf("no scenario is named %q; there are: %s", options.Scenario, strings.Join(Scenarios(), ", "))
+	}
+	if options.Players < 1 || options.Players > maxPlayers {
+		return fmt.Errorf("expected 1 to %d players", maxPlayers)
+	}
+	web := &http.Client{Timeout: time.Minute, Transport: &http.Transport{MaxIdleConnsPerHost: concurrency}}
+	defer web.CloseIdleConnections()
+	started := time.Now()
+	if err := play(ctx, &run{
+		Options:  options,
+		guest:    client{http: web, base: options.GameURL + "/v1", game: options.Game},
+		operator: client{http: web, base: options.OpsURL + "/ops/v1", game: options.Game, token: options.Token},
+	}); err != nil {
+		return err
+	}
+	fmt.Fprintf(options.Out, "%s: %d players, all as expected, in %s\n", options.Scenario, options.Players, time.Since(started).Round(time.Millisecond))
+	return nil
+}
+
+// each does one step for every player, several at a time, behind a progress bar.
+func each[Player any](ctx context.Context, r *run, step string, players []Player, do func(context.Context, Player) error) error {
+	bar := progressbar.NewOptions(len(players), progressbar.OptionSetWriter(r.Progress), progressbar.OptionShowCount(),
+		progressbar.OptionSetDescription(fmt.Sprintf("%-10s", step)), progressbar.OptionThrottle(100*time.Millisecond))
+	defer fmt.Fprintln(r.Progress)
+	group, ctx := errgroup.WithContext(ctx)
+	group.SetLimit(concurrency)
+	for i, player := range players {
+		group.Go(func() error {
+			if err := do(ctx, player); err != nil {
+				return fmt.Errorf("%s, player %d: %w", step, i+1, err)
+			}
+			return bar.Add(1)
+		})
+	}
+	return group.Wait()
+}
+
+func expect[T any](what string, got, want T) error {
+	if !reflect.DeepEqual(got, want) {
+		return fmt.Errorf("%s is %+v, not %+v", what, got, want)
+	}
+	return nil
+}
