@@ -74,9 +74,3 @@ type LeaderboardPeriod struct {
 	PaidThrough int64
 	Retired     bool
 }
-
-type Player struct {
-	ID        id.ID
-	Nickname  string
-	CreatedAt time.Time
-}

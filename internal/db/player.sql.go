@@ -38,105 +38,37 @@ func (q *Queries) CheckPlayersHaveDevices(ctx context.Context, most int32) ([]st
 	return items, nil
 }
 
-const deviceSalt = `-- name: DeviceSalt :one
-SELECT device_salt FROM game_state
+const deviceOwners = `-- name: DeviceOwners :many
+SELECT w.position::int AS position, p.id, p.nickname, p.created_at, p.session_epoch
+FROM (SELECT unnest($1::bytea[]) AS hash, generate_subscripts($1::bytea[], 1) AS position) w
+JOIN LATERAL (
+    SELECT players.id, players.created_at, players.session_epoch, players.nickname FROM devices JOIN players ON players.id = devices.player_id WHERE devices.hash = w.hash LIMIT 1
+) p ON true
 `
 
-func (q *Queries) DeviceSalt(ctx context.Context) ([]byte, error) {
-	row := q.db.QueryRow(ctx, deviceSalt)
-	var device_salt []byte
-	err := row.Scan(&device_salt)
-	return device_salt, err
+type DeviceOwnersRow struct {
+	Position     int32
+	ID           id.ID
+	Nickname     string
+	CreatedAt    time.Time
+	SessionEpoch int64
 }
 
-const playerRename = `-- name: PlayerRename :one
-UPDATE players SET nickname = $1 WHERE id = $2 RETURNING id, nickname, created_at
-`
-
-type PlayerRenameParams struct {
-	Nickname string
-	ID       id.ID
-}
-
-func (q *Queries) PlayerRename(ctx context.Context, arg PlayerRenameParams) (Player, error) {
-	row := q.db.QueryRow(ctx, playerRename, arg.Nickname, arg.ID)
-	var i Player
-	err := row.Scan(&i.ID, &i.Nickname, &i.CreatedAt)
-	return i, err
-}
-
-const playersActivate = `-- name: PlayersActivate :many
-WITH wanted AS MATERIALIZED (
-    SELECT w.device, w.package, w.new_id, w.nickname, w.session_id, w.secret_hash, (SELECT d.player_id FROM devices d WHERE d.hash = w.device) AS known_id
-    FROM (
-        SELECT unnest($2::bytea[]) AS device, unnest($3::text[]) AS package,
-               unnest($4::uuid[]) AS new_id, unnest($5::text[]) AS nickname,
-               unnest($6::uuid[]) AS session_id, unnest($7::bytea[]) AS secret_hash
-    ) w
-), claimed AS (
-    INSERT INTO devices (hash, player_id, package)
-    SELECT device, new_id, package FROM wanted WHERE known_id IS NULL
-    ON CONFLICT DO NOTHING
-    RETURNING player_id
-), admitted AS (
-    SELECT device, package, new_id, nickname, session_id, secret_hash, known_id FROM wanted WHERE known_id IS NOT NULL OR new_id IN (SELECT player_id FROM claimed)
-), created AS (
-    INSERT INTO players (id, nickname, created_at)
-    SELECT new_id, nickname, $1 FROM admitted WHERE known_id IS NULL
-), opened AS (
-    INSERT INTO sessions (player_id, id, secret_hash, expires_at)
-    SELECT coalesce(known_id, new_id), session_id, secret_hash, now() + make_interval(secs => $8::float8)
-    FROM admitted
-)
-SELECT a.session_id::uuid AS session_id, coalesce(a.known_id, a.new_id)::uuid AS player_id,
-       coalesce(p.nickname, a.nickname)::text AS nickname, coalesce(p.created_at, $1)::timestamptz AS created_at
-FROM admitted a
-LEFT JOIN LATERAL (SELECT nickname, created_at FROM players WHERE id = a.known_id LIMIT 1) p ON true
-`
-
-type PlayersActivateParams struct {
-	Now            time.Time
-	Devices        [][]byte
-	Packages       []string
-	NewIDs         []id.ID
-	Nicknames      []string
-	SessionIDs     []id.ID
-	SecretHashes   [][]byte
-	SessionSeconds float64
-}
-
-type PlayersActivateRow struct {
-	SessionID id.ID
-	PlayerID  id.ID
-	Nickname  string
-	CreatedAt time.Time
-}
-
-// Finds or creates each device's player and opens a session. A device that another transaction
-// claimed after this statement began returns no row; the next attempt finds it.
-func (q *Queries) PlayersActivate(ctx context.Context, arg PlayersActivateParams) ([]PlayersActivateRow, error) {
-	rows, err := q.db.Query(ctx, playersActivate,
-		arg.Now,
-		arg.Devices,
-		arg.Packages,
-		arg.NewIDs,
-		arg.Nicknames,
-		arg.SessionIDs,
-		arg.SecretHashes,
-		arg.SessionSeconds,
-	)
+func (q *Queries) DeviceOwners(ctx context.Context, hashes [][]byte) ([]DeviceOwnersRow, error) {
+	rows, err := q.db.Query(ctx, deviceOwners, hashes)
 	if err != nil {
 		return nil, err
 	}
 	defer rows.Close()
-	var items []PlayersActivateRow
+	var items []DeviceOwnersRow
 	for rows.Next() {
-		var i PlayersActivateRow
+		var i DeviceOwnersRow
 		if err := rows.Scan(
-			&i.SessionID,
-			&i.PlayerID,
+			&i.Position,
+			&i.ID,
 			&i.Nickname,
 			&i.CreatedAt,
+			&i.SessionEpoch,
 		); err != nil {
 			return nil, err
 		}
@@ -148,19 +80,105 @@ func (q *Queries) PlayersActivate(ctx context.Context, arg PlayersActivateParams
 	return items, nil
 }
 
+const deviceSalt = `-- name: DeviceSalt :one
+SELECT device_salt FROM game_state
+`
+
+func (q *Queries) DeviceSalt(ctx context.Context) ([]byte, error) {
+	row := q.db.QueryRow(ctx, deviceSalt)
+	var device_salt []byte
+	err := row.Scan(&device_salt)
+	return device_salt, err
+}
+
+const playerNextEpoch = `-- name: PlayerNextEpoch :one
+UPDATE players SET session_epoch = session_epoch + 1 WHERE id = $1 RETURNING session_epoch
+`
+
+func (q *Queries) PlayerNextEpoch(ctx context.Context, argID id.ID) (int64, error) {
+	row := q.db.QueryRow(ctx, playerNextEpoch, argID)
+	var session_epoch int64
+	err := row.Scan(&session_epoch)
+	return session_epoch, err
+}
+
+const playerRename = `-- name: PlayerRename :one
+UPDATE players SET nickname = $1 WHERE id = $2 RETURNING id, nickname, created_at
+`
+
+type PlayerRenameParams struct {
+	Nickname string
+	ID       id.ID
+}
+
+type PlayerRenameRow struct {
+	ID        id.ID
+	Nickname  string
+	CreatedAt time.Time
+}
+
+func (q *Queries) PlayerRename(ctx context.Context, arg PlayerRenameParams) (PlayerRenameRow, error) {
+	row := q.db.QueryRow(ctx, playerRename, arg.Nickname, arg.ID)
+	var i PlayerRenameRow
+	err := row.Scan(&i.ID, &i.Nickname, &i.CreatedAt)
+	return i, err
+}
+
+const playersCreate = `-- name: PlayersCreate :execrows
+WITH claimed AS (
+    INSERT INTO devices (hash, player_id, package)
+    SELECT unnest($4::bytea[]), unnest($2::uuid[]), unnest($5::text[])
+    ON CONFLICT DO NOTHING
+    RETURNING player_id
+)
+INSERT INTO players (id, nickname, created_at)
+SELECT w.id, w.nickname, $1
+FROM (SELECT unnest($2::uuid[]) AS id, unnest($3::text[]) AS nickname) w
+WHERE w.id IN (SELECT player_id FROM claimed)
+`
+
+type PlayersCreateParams struct {
+	Now       time.Time
+	IDs       []id.ID
+	Nicknames []string
+	Devices   [][]byte
+	Packages  []string
+}
+
+// Claims each device first, so that a race for one leaves no player without it.
+func (q *Queries) PlayersCreate(ctx context.Context, arg PlayersCreateParams) (int64, error) {
+	result, err := q.db.Exec(ctx, playersCreate,
+		arg.Now,
+		arg.IDs,
+		arg.Nicknames,
+		arg.Devices,
+		arg.Packages,
+	)
+	if err != nil {
+		return 0, err
+	}
+	return result.RowsAffected(), nil
+}
+
 const playersGet = `-- name: PlayersGet :many
 SELECT id, nickname, created_at FROM players WHERE id = ANY($1::uuid[])
 `
 
-func (q *Queries) PlayersGet(ctx context.Context, ids []id.ID) ([]Player, error) {
+type PlayersGetRow struct {
+	ID        id.ID
+	Nickname  string
+	CreatedAt time.Time
+}
+
+func (q *Queries) PlayersGet(ctx context.Context, ids []id.ID) ([]PlayersGetRow, error) {
 	rows, err := q.db.Query(ctx, playersGet, ids)
 	if err != nil {
 		return nil, err
 	}
 	defer rows.Close()
-	var items []Player
+	var items []PlayersGetRow
 	for rows.Next() {
-		var i Player
+		var i PlayersGetRow
 		if err := rows.Scan(&i.ID, &i.Nickname, &i.CreatedAt); err != nil {
 			return nil, err
 		}
@@ -172,106 +190,87 @@ func (q *Queries) PlayersGet(ctx context.Context, ids []id.ID) ([]Player, error)
 	return items, nil
 }
 
+const revocationInsert = `-- name: RevocationInsert :exec
+INSERT INTO revocations (id, epoch) VALUES ($1, $2) ON CONFLICT DO NOTHING
+`
+
+type RevocationInsertParams struct {
+	ID    id.ID
+	Epoch int64
+}
+
+func (q *Queries) RevocationInsert(ctx context.Context, arg RevocationInsertParams) error {
+	_, err := q.db.Exec(ctx, revocationInsert, arg.ID, arg.Epoch)
+	return err
+}
+
+const revocationsPrune = `-- name: RevocationsPrune :exec
+DELETE FROM revocations WHERE revoked_at < now() - make_interval(secs => $1::float8)
+`
+
+func (q *Queries) RevocationsPrune(ctx context.Context, seconds float64) error {
+	_, err := q.db.Exec(ctx, revocationsPrune, seconds)
+	return err
+}
+
 const revocationsSince = `-- name: RevocationsSince :one
 SELECT pg_snapshot_xmin(pg_current_snapshot())::text::bigint AS horizon,
-       array(SELECT r.id FROM revoked_sessions r WHERE r.xid >= $1 AND r.expires_at > now())::uuid[] AS ids
+       array_agg(id)::uuid[] AS ids, array_agg(epoch)::bigint[] AS epochs
+FROM revocations
+WHERE xid >= $1 AND revoked_at > now() - make_interval(secs => $2::float8)
 `
+
+type RevocationsSinceParams struct {
+	Since   int64
+	Seconds float64
+}
 
 type RevocationsSinceRow struct {
 	Horizon int64
 	IDs     []id.ID
+	Epochs  []int64
 }
 
 // Every transaction below the horizon has ended, so the next call can start there and miss nothing.
-func (q *Queries) RevocationsSince(ctx context.Context, since int64) (RevocationsSinceRow, error) {
-	row := q.db.QueryRow(ctx, revocationsSince, since)
+func (q *Queries) RevocationsSince(ctx context.Context, arg RevocationsSinceParams) (RevocationsSinceRow, error) {
+	row := q.db.QueryRow(ctx, revocationsSince, arg.Since, arg.Seconds)
 	var i RevocationsSinceRow
-	err := row.Scan(&i.Horizon, &i.IDs)
+	err := row.Scan(&i.Horizon, &i.IDs, &i.Epochs)
 	return i, err
 }
 
-const sessionsExtend = `-- name: SessionsExtend :many
-UPDATE sessions s SET expires_at = now() + make_interval(secs => $1::float8)
+const sessionsLive = `-- name: SessionsLive :many
+SELECT coalesce(
+    (SELECT p.session_epoch = w.epoch FROM players p WHERE p.id = w.player_id)
+    AND (SELECT true FROM revocations r WHERE r.id = w.session_id AND r.epoch = w.epoch) IS NULL,
+    false
+)::boolean AS live
 FROM (
-    SELECT unnest($2::uuid[]) AS player_id, unnest($3::uuid[]) AS id, unnest($4::bytea[]) AS secret_hash
-) wanted
-WHERE s.player_id = wanted.player_id AND s.id = wanted.id AND s.secret_hash = wanted.secret_hash AND s.expires_at > now()
-RETURNING s.player_id
+    SELECT unnest($1::uuid[]) AS player_id, unnest($2::uuid[]) AS session_id,
+           unnest($3::bigint[]) AS epoch, generate_subscripts($1::uuid[], 1) AS position
+) w
+ORDER BY w.position
 `
 
-type SessionsExtendParams struct {
-	SessionSeconds float64
-	Players        []id.ID
-	IDs            []id.ID
-	SecretHashes   [][]byte
+type SessionsLiveParams struct {
+	Players  []id.ID
+	Sessions []id.ID
+	Epochs   []int64
 }
 
-func (q *Queries) SessionsExtend(ctx context.Context, arg SessionsExtendParams) ([]id.ID, error) {
-	rows, err := q.db.Query(ctx, sessionsExtend,
-		arg.SessionSeconds,
-		arg.Players,
-		arg.IDs,
-		arg.SecretHashes,
-	)
+func (q *Queries) SessionsLive(ctx context.Context, arg SessionsLiveParams) ([]bool, error) {
+	rows, err := q.db.Query(ctx, sessionsLive, arg.Players, arg.Sessions, arg.Epochs)
 	if err != nil {
 		return nil, err
 	}
 	defer rows.Close()
-	var items []id.ID
+	var items []bool
 	for rows.Next() {
-		var player_id id.ID
-		if err := rows.Scan(&player_id); err != nil {
+		var live bool
+		if err := rows.Scan(&live); err != nil {
 			return nil, err
 		}
-		items = append(items, player_id)
-	}
-	if err := rows.Err(); err != nil {
-		return nil, err
-	}
-	return items, nil
-}
-
-const sessionsPrune = `-- name: SessionsPrune :exec
-WITH lapsed AS (DELETE FROM revoked_sessions r WHERE r.expires_at < now())
-DELETE FROM sessions s WHERE s.expires_at < now()
-`
-
-func (q *Queries) SessionsPrune(ctx context.Context) error {
-	_, err := q.db.Exec(ctx, sessionsPrune)
-	return err
-}
-
-const sessionsRevoke = `-- name: SessionsRevoke :many
-WITH ended AS (
-    DELETE FROM sessions s
-    WHERE s.player_id = $2 AND ($3::uuid IS NULL OR s.id = $3)
-    RETURNING s.id
-)
-INSERT INTO revoked_sessions (id, expires_at)
-SELECT id, now() + make_interval(secs => $1::float8) FROM ended
-RETURNING id
-`
-
-type SessionsRevokeParams struct {
-	Seconds   float64
-	PlayerID  id.ID
-	SessionID id.ID
-}
-
-// Ends one session of a player, or all if none is named.
-func (q *Queries) SessionsRevoke(ctx context.Context, arg SessionsRevokeParams) ([]id.ID, error) {
-	rows, err := q.db.Query(ctx, sessionsRevoke, arg.Seconds, arg.PlayerID, arg.SessionID)
-	if err != nil {
-		return nil, err
-	}
-	defer rows.Close()
-	var items []id.ID
-	for rows.Next() {
-		var id id.ID
-		if err := rows.Scan(&id); err != nil {
-			return nil, err
-		}
-		items = append(items, id)
+		items = append(items, live)
 	}
 	if err := rows.Err(); err != nil {
 		return nil, err

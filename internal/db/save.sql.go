@@ -215,8 +215,8 @@ func (q *Queries) SavesTotalSize(ctx context.Context, arg SavesTotalSizeParams) 
 
 const savesWrite = `-- name: SavesWrite :many
 INSERT INTO saves AS s (player_id, key, value, client_ms, size, patch_digest, version, created, written_at)
-SELECT unnest($1::uuid[]), unnest($2::text[]), unnest($3::jsonb[]), unnest($4::bigint[]),
-       unnest($5::int[]), unnest($6::bytea[]), 1, true, $7
+SELECT unnest($1::uuid[]), unnest($2::text[]), convert_from(unnest($3::bytea[]), 'UTF8')::jsonb,
+       unnest($4::bigint[]), unnest($5::int[]), unnest($6::bytea[]), 1, true, $7
 ON CONFLICT (player_id, key) DO UPDATE
 SET value = excluded.value, client_ms = excluded.client_ms, size = excluded.size, patch_digest = excluded.patch_digest,
     version = s.version + 1, created = s.value IS NULL, written_at = excluded.written_at
@@ -243,6 +243,8 @@ type SavesWriteRow struct {
 }
 
 // Returns the entries that it wrote: those that are newer than what was stored.
+// Values travel as bytes and are parsed row by row. A jsonb[] parameter would be parsed all at once,
+// into megabytes that the server then maps and unmaps for every batch.
 func (q *Queries) SavesWrite(ctx context.Context, arg SavesWriteParams) ([]SavesWriteRow, error) {
 	rows, err := q.db.Query(ctx, savesWrite,
 		arg.Players,

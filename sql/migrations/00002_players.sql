@@ -1,9 +1,11 @@
 -- +goose Up
 
 CREATE TABLE players (
-    id         uuid PRIMARY KEY,
-    nickname   text NOT NULL,
-    created_at timestamptz NOT NULL
+    id            uuid PRIMARY KEY,
+    created_at    timestamptz NOT NULL,
+    -- Tokens carry the epoch in which their session began. Raising it ends them all.
+    session_epoch bigint NOT NULL DEFAULT 0,
+    nickname      text NOT NULL
 );
 
 CREATE TABLE devices (
@@ -13,19 +15,13 @@ CREATE TABLE devices (
 );
 CREATE INDEX devices_player ON devices (player_id);
 
-CREATE TABLE sessions (
-    player_id   uuid NOT NULL REFERENCES players,
-    id          uuid NOT NULL,
-    expires_at  timestamptz NOT NULL,
-    secret_hash bytea NOT NULL, -- Of the refresh token's random part.
-    PRIMARY KEY (player_id, id)
-);
-
--- Ended sessions whose access tokens have not expired yet.
-CREATE TABLE revoked_sessions (
-    id         uuid PRIMARY KEY,
-    expires_at timestamptz NOT NULL,
+-- Sessions are not stored, only their ends. The id is a session's, or a player's for a whole epoch.
+CREATE TABLE revocations (
+    id         uuid NOT NULL,
+    epoch      bigint NOT NULL,
+    revoked_at timestamptz NOT NULL DEFAULT now(),
     -- Pollers resume from a transaction id, because commit order is not time or sequence order.
-    xid        bigint NOT NULL DEFAULT pg_current_xact_id()::text::bigint
+    xid        bigint NOT NULL DEFAULT pg_current_xact_id()::text::bigint,
+    PRIMARY KEY (id, epoch)
 );
-CREATE INDEX revoked_sessions_xid ON revoked_sessions (xid);
+CREATE INDEX revocations_xid ON revocations (xid);

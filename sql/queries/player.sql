@@ -1,63 +1,53 @@
 -- name: DeviceSalt :one
 SELECT device_salt FROM game_state;
 
--- Finds or creates each device's player and opens a session. A device that another transaction
--- claimed after this statement began returns no row; the next attempt finds it.
--- name: PlayersActivate :many
-WITH wanted AS MATERIALIZED (
-    SELECT w.*, (SELECT d.player_id FROM devices d WHERE d.hash = w.device) AS known_id
-    FROM (
-        SELECT unnest(@devices::bytea[]) AS device, unnest(@packages::text[]) AS package,
-               unnest(@new_ids::uuid[]) AS new_id, unnest(@nicknames::text[]) AS nickname,
-               unnest(@session_ids::uuid[]) AS session_id, unnest(@secret_hashes::bytea[]) AS secret_hash
-    ) w
-), claimed AS (
+-- name: DeviceOwners :many
+SELECT w.position::int AS position, p.id, p.nickname, p.created_at, p.session_epoch
+FROM (SELECT unnest(@hashes::bytea[]) AS hash, generate_subscripts(@hashes::bytea[], 1) AS position) w
+JOIN LATERAL (
+    SELECT players.* FROM devices JOIN players ON players.id = devices.player_id WHERE devices.hash = w.hash LIMIT 1
+) p ON true;
+
+-- Claims each device first, so that a race for one leaves no player without it.
+-- name: PlayersCreate :execrows
+WITH claimed AS (
     INSERT INTO devices (hash, player_id, package)
-    SELECT device, new_id, package FROM wanted WHERE known_id IS NULL
+    SELECT unnest(@devices::bytea[]), unnest(@ids::uuid[]), unnest(@packages::text[])
     ON CONFLICT DO NOTHING
     RETURNING player_id
-), admitted AS (
-    SELECT * FROM wanted WHERE known_id IS NOT NULL OR new_id IN (SELECT player_id FROM claimed)
-), created AS (
-    INSERT INTO players (id, nickname, created_at)
-    SELECT new_id, nickname, @now FROM admitted WHERE known_id IS NULL
-), opened AS (
-    INSERT INTO sessions (player_id, id, secret_hash, expires_at)
-    SELECT coalesce(known_id, new_id), session_id, secret_hash, now() + make_interval(secs => @session_seconds::float8)
-    FROM admitted
 )
-SELECT a.session_id::uuid AS session_id, coalesce(a.known_id, a.new_id)::uuid AS player_id,
-       coalesce(p.nickname, a.nickname)::text AS nickname, coalesce(p.created_at, @now)::timestamptz AS created_at
-FROM admitted a
-LEFT JOIN LATERAL (SELECT nickname, created_at FROM players WHERE id = a.known_id LIMIT 1) p ON true;
+INSERT INTO players (id, nickname, created_at)
+SELECT w.id, w.nickname, @now
+FROM (SELECT unnest(@ids::uuid[]) AS id, unnest(@nicknames::text[]) AS nickname) w
+WHERE w.id IN (SELECT player_id FROM claimed);
 
--- name: SessionsExtend :many
-UPDATE sessions s SET expires_at = now() + make_interval(secs => @session_seconds::float8)
+-- name: SessionsLive :many
+SELECT coalesce(
+    (SELECT p.session_epoch = w.epoch FROM players p WHERE p.id = w.player_id)
+    AND (SELECT true FROM revocations r WHERE r.id = w.session_id AND r.epoch = w.epoch) IS NULL,
+    false
+)::boolean AS live
 FROM (
-    SELECT unnest(@players::uuid[]) AS player_id, unnest(@ids::uuid[]) AS id, unnest(@secret_hashes::bytea[]) AS secret_hash
-) wanted
-WHERE s.player_id = wanted.player_id AND s.id = wanted.id AND s.secret_hash = wanted.secret_hash AND s.expires_at > now()
-RETURNING s.player_id;
+    SELECT unnest(@players::uuid[]) AS player_id, unnest(@sessions::uuid[]) AS session_id,
+           unnest(@epochs::bigint[]) AS epoch, generate_subscripts(@players::uuid[], 1) AS position
+) w
+ORDER BY w.position;
 
--- Ends one session of a player, or all if none is named.
--- name: SessionsRevoke :many
-WITH ended AS (
-    DELETE FROM sessions s
-    WHERE s.player_id = @player_id AND (sqlc.narg(session_id)::uuid IS NULL OR s.id = sqlc.narg(session_id))
-    RETURNING s.id
-)
-INSERT INTO revoked_sessions (id, expires_at)
-SELECT id, now() + make_interval(secs => @seconds::float8) FROM ended
-RETURNING id;
+-- name: PlayerNextEpoch :one
+UPDATE players SET session_epoch = session_epoch + 1 WHERE id = @id RETURNING session_epoch;
+
+-- name: RevocationInsert :exec
+INSERT INTO revocations (id, epoch) VALUES (@id, @epoch) ON CONFLICT DO NOTHING;
 
 -- Every transaction below the horizon has ended, so the next call can start there and miss nothing.
 -- name: RevocationsSince :one
 SELECT pg_snapshot_xmin(pg_current_snapshot())::text::bigint AS horizon,
-       array(SELECT r.id FROM revoked_sessions r WHERE r.xid >= @since AND r.expires_at > now())::uuid[] AS ids;
+       array_agg(id)::uuid[] AS ids, array_agg(epoch)::bigint[] AS epochs
+FROM revocations
+WHERE xid >= @since AND revoked_at > now() - make_interval(secs => @seconds::float8);
 
--- name: SessionsPrune :exec
-WITH lapsed AS (DELETE FROM revoked_sessions r WHERE r.expires_at < now())
-DELETE FROM sessions s WHERE s.expires_at < now();
+-- name: RevocationsPrune :exec
+DELETE FROM revocations WHERE revoked_at < now() - make_interval(secs => @seconds::float8);
 
 -- name: PlayersGet :many
 SELECT id, nickname, created_at FROM players WHERE id = ANY(@ids::uuid[]);

@@ -1,8 +1,10 @@
 -- Returns the entries that it wrote: those that are newer than what was stored.
+-- Values travel as bytes and are parsed row by row. A jsonb[] parameter would be parsed all at once,
+-- into megabytes that the server then maps and unmaps for every batch.
 -- name: SavesWrite :many
 INSERT INTO saves AS s (player_id, key, value, client_ms, size, patch_digest, version, created, written_at)
-SELECT unnest(@players::uuid[]), unnest(@keys::text[]), unnest(@contents::jsonb[]), unnest(@timestamps::bigint[]),
-       unnest(@sizes::int[]), unnest(@patch_digests::bytea[]), 1, true, @now
+SELECT unnest(@players::uuid[]), unnest(@keys::text[]), convert_from(unnest(@contents::bytea[]), 'UTF8')::jsonb,
+       unnest(@timestamps::bigint[]), unnest(@sizes::int[]), unnest(@patch_digests::bytea[]), 1, true, @now
 ON CONFLICT (player_id, key) DO UPDATE
 SET value = excluded.value, client_ms = excluded.client_ms, size = excluded.size, patch_digest = excluded.patch_digest,
     version = s.version + 1, created = s.value IS NULL, written_at = excluded.written_at

@@ -16,6 +16,7 @@ import (
 )
 
 const (
+	keyFields   = 2 // The score, and when it was reached.
 	loadChunk   = 50_000
 	loadTimeout = 10 * time.Minute
 )
@@ -105,7 +106,7 @@ func (l *live) load(ctx context.Context) (*rank.Index, error) {
 	if _, err := q.PeriodLock(ctx, l.period); err != nil {
 		return nil, fmt.Errorf("wait for score writes: %w", err)
 	}
-	index := rank.NewIndex()
+	index := rank.NewIndex(keyFields)
 	for after := (id.ID{}); ; {
 		rows, err := q.ScoresList(ctx, db.ScoresListParams{PeriodID: l.period, After: after, Most: loadChunk})
 		if err != nil {

@@ -125,7 +125,6 @@ func (c *change) write(ctx context.Context, q *db.Queries, requests []submission
 		if score, ok := kept[s.Player]; ok {
 			return batch.Result[int64]{Value: score}
 		}
-		unbeaten, _ := c.index.Get(s.Player)
-		return batch.Result[int64]{Value: unbeaten.Field(0, l.descending)}
+		return batch.Result[int64]{Value: c.index.Get(s.Player).Field(0, l.descending)}
 	}), nil
 }

@@ -36,13 +36,14 @@ func (t liveTable) span(_ context.Context, from, count int64) ([]Standing, error
 }
 
 func (t liveTable) around(_ context.Context, player id.ID, each int64) ([]Standing, error) {
-	own, keys := t.index.Around(player, int(each))
-	return t.standings(max(int64(own)-each, 1), keys), nil
+	from, keys := t.index.Around(player, int(each))
+	return t.standings(int64(from), keys), nil
 }
 
-func (t liveTable) standings(from int64, keys []rank.Key) []Standing {
-	standings := make([]Standing, len(keys))
-	for i, key := range keys {
+func (t liveTable) standings(from int64, keys rank.Keys) []Standing {
+	standings := make([]Standing, keys.Len())
+	for i := range standings {
+		key := keys.At(i)
 		standings[i] = Standing{Rank: from + int64(i), Player: key.Player(), Score: key.Field(0, t.descending)}
 	}
 	return standings

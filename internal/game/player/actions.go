@@ -8,7 +8,6 @@ import (
 	"github.com/guildhall/guildhall/internal/ops/action"
 	"github.com/guildhall/guildhall/internal/ops/staff"
 	"github.com/guildhall/guildhall/internal/platform/id"
-	"github.com/guildhall/guildhall/internal/platform/token"
 )
 
 // Ref names a player in an action's input.
@@ -27,10 +26,6 @@ type signOut struct {
 	action.Why
 }
 
-type endedSessions struct {
-	Sessions int `json:"sessions"`
-}
-
 func (s *Service) declareActions() {
 	action.Declare(s.frame.Actions, action.Spec{
 		Name: "players.get", Summary: "Read a player's profile", Method: http.MethodGet, Path: "/players/{id}", Roles: staff.Readers(),
@@ -41,12 +36,8 @@ func (s *Service) declareActions() {
 	action.Declare(s.frame.Actions, action.Spec{
 		Name: "players.sign-out", Summary: "End all of a player's sessions", Method: http.MethodPost, Path: "/players/{id}/sign-out",
 		Roles: []staff.Role{staff.Support},
-	}, func(ctx context.Context, call *action.Call, in *signOut) (ended endedSessions, err error) {
-		if _, err := s.Get(ctx, in.ID); err != nil {
-			return ended, err
-		}
-		ended.Sessions, err = s.revoke(ctx, call.Tx, token.Subject{Player: in.ID})
-		call.Changed("player/"+in.ID.String(), nil, ended)
-		return ended, err
+	}, func(ctx context.Context, call *action.Call, in *signOut) (struct{}, error) {
+		call.Changed("player/"+in.ID.String(), nil, nil)
+		return struct{}{}, s.signOut(ctx, call.Tx, in.ID)
 	})
 }

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"time"
 
 	"github.com/guildhall/guildhall/internal/db"
 	"github.com/guildhall/guildhall/internal/platform/batch"
@@ -15,23 +14,22 @@ import (
 	"github.com/guildhall/guildhall/internal/platform/token"
 )
 
-// errClaimedMeanwhile means that another process created the device's account during the statement.
-var errClaimedMeanwhile = errors.New("the device was claimed by another transaction")
-
 // Session is the result of signing in.
 type Session struct {
-	Token        string
-	RefreshToken string
-	Player       Profile
-	Created      bool
+	Tokens
+	Player  Profile
+	Created bool
 }
 
-type activation struct {
-	device   [sha256.Size]byte
-	bundle   string
-	newID    id.ID
-	nickname string
-	refresh  refreshToken
+type device struct {
+	hash   []byte
+	bundle string
+}
+
+type owner struct {
+	Profile
+	epoch   int64
+	created bool
 }
 
 // Activate signs in the account of a device and package, and creates it if there is none.
@@ -39,49 +37,65 @@ func (s *Service) Activate(ctx context.Context, deviceID, bundle string) (Sessio
 	if allowed := s.rules.Only().Packages; len(allowed) > 0 && !slices.Contains(allowed, bundle) {
 		return Session{}, fault.New(fault.Forbidden, "unknown_package", "this game does not accept that package").At("package")
 	}
-	a := &activation{bundle: bundle, newID: id.New(), refresh: newRefreshToken()}
-	a.device = sha256.Sum256(slices.Concat(s.salt, []byte(bundle), []byte{0}, []byte(deviceID)))
-	a.nickname = "Player-" + a.newID.String()[30:]
-
-	session, err := s.activations.Do(ctx, a)
-	if errors.Is(err, errClaimedMeanwhile) {
-		session, err = s.activations.Do(ctx, a)
-	}
+	hash := sha256.Sum256(slices.Concat(s.salt, []byte(bundle), []byte{0}, []byte(deviceID)))
+	found, err := s.activations.Do(ctx, device{hash[:], bundle})
 	if err != nil {
 		return Session{}, err
 	}
-	if session.Created {
+	if found.created {
 		s.created.Inc()
 	}
-	a.refresh.Player = session.Player.ID
-	session.RefreshToken = a.refresh.String()
-	session.Token, err = s.signer.Issue(token.Subject{Player: session.Player.ID, Session: a.refresh.Session})
-	return session, err
+	tokens, err := s.issue(token.Subject{Player: found.ID, Session: id.New(), Epoch: found.epoch})
+	return Session{tokens, found.Profile, found.created}, err
 }
 
-func (s *Service) activate(ctx context.Context, requests []*activation) ([]batch.Result[Session], error) {
-	rows, err := db.New(s.frame.DB.Batch).PlayersActivate(ctx, db.PlayersActivateParams{
-		Devices:        batch.Column(requests, func(a *activation) []byte { return a.device[:] }),
-		Packages:       batch.Column(requests, func(a *activation) string { return a.bundle }),
-		NewIDs:         batch.Column(requests, func(a *activation) id.ID { return a.newID }),
-		Nicknames:      batch.Column(requests, func(a *activation) string { return a.nickname }),
-		SessionIDs:     batch.Column(requests, func(a *activation) id.ID { return a.refresh.Session }),
-		SecretHashes:   batch.Column(requests, func(a *activation) []byte { return a.refresh.hash() }),
-		SessionSeconds: time.Duration(s.rules.Only().SessionLifetime).Seconds(),
-		Now:            s.frame.Clock.Now(),
-	})
+// activate only reads, unless a device is new.
+func (s *Service) activate(ctx context.Context, devices []device) ([]batch.Result[owner], error) {
+	q, owners := db.New(s.frame.DB.Batch), make([]batch.Result[owner], len(devices))
+	unknown, err := findOwners(ctx, q, devices, owners)
+	if err != nil || len(unknown) == 0 {
+		return owners, err
+	}
+
+	rows := db.PlayersCreateParams{Now: s.frame.Clock.Now()}
+	for _, i := range unknown {
+		player := id.New()
+		rows.Devices = append(rows.Devices, devices[i].hash)
+		rows.Packages = append(rows.Packages, devices[i].bundle)
+		rows.IDs = append(rows.IDs, player)
+		rows.Nicknames = append(rows.Nicknames, "Player-"+player.String()[30:])
+	}
+	created, err := q.PlayersCreate(ctx, rows)
 	if err != nil {
-		return nil, fmt.Errorf("activate devices: %w", err)
+		return nil, fmt.Errorf("create players: %w", err)
 	}
-	opened := make(map[id.ID]Profile, len(rows))
-	for _, row := range rows {
-		opened[row.SessionID] = Profile{ID: row.PlayerID, Nickname: row.Nickname, CreatedAt: row.CreatedAt}
-	}
-	return batch.Column(requests, func(a *activation) batch.Result[Session] {
-		profile, ok := opened[a.refresh.Session]
-		if !ok {
-			return batch.Result[Session]{Err: errClaimedMeanwhile}
+	if created < int64(len(unknown)) {
+		// Another transaction claimed some of the devices first.
+		if missing, err := findOwners(ctx, q, devices, owners); err != nil || len(missing) > 0 {
+			return nil, fault.Retry(errors.Join(err, errors.New("a device that was just claimed cannot be read")))
 		}
-		return batch.Result[Session]{Value: Session{Player: profile, Created: profile.ID == a.newID}}
-	}), nil
+	}
+	for n, i := range unknown {
+		if found := owners[i].Value.ID; found.IsZero() || found == rows.IDs[n] {
+			owners[i].Value = owner{Profile: Profile{rows.IDs[n], rows.Nicknames[n], rows.Now}, created: true}
+		}
+	}
+	return owners, nil
+}
+
+// findOwners fills in the owners of the devices, and returns the positions of those without one.
+func findOwners(ctx context.Context, q *db.Queries, devices []device, owners []batch.Result[owner]) (unknown []int, err error) {
+	rows, err := q.DeviceOwners(ctx, batch.Column(devices, func(d device) []byte { return d.hash }))
+	if err != nil {
+		return nil, fmt.Errorf("look up devices: %w", err)
+	}
+	for _, row := range rows {
+		owners[row.Position-1].Value = owner{Profile: Profile{row.ID, row.Nickname, row.CreatedAt}, epoch: row.SessionEpoch}
+	}
+	for i := range owners {
+		if owners[i].Value.ID.IsZero() {
+			unknown = append(unknown, i)
+		}
+	}
+	return unknown, nil
 }

@@ -7,13 +7,13 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/maypok86/otter/v2"
 	"github.com/prometheus/client_golang/prometheus"
 
 	"github.com/guildhall/guildhall/internal/db"
 	"github.com/guildhall/guildhall/internal/game"
 	"github.com/guildhall/guildhall/internal/ops/settings"
 	"github.com/guildhall/guildhall/internal/platform/batch"
+	"github.com/guildhall/guildhall/internal/platform/cache"
 	"github.com/guildhall/guildhall/internal/platform/clock"
 	"github.com/guildhall/guildhall/internal/platform/fault"
 	"github.com/guildhall/guildhall/internal/platform/id"
@@ -24,7 +24,7 @@ import (
 type Rules struct {
 	Packages          []string       `json:"packages,omitzero" doc:"The bundle ids that may activate. Any, if empty."`
 	NicknameMaxLength int            `json:"nicknameMaxLength,omitzero" minimum:"1" maximum:"64" doc:"In characters as people see them."`
-	SessionLifetime   clock.Duration `json:"sessionLifetime,omitzero" doc:"How long an unused refresh token lasts."`
+	SessionLifetime   clock.Duration `json:"sessionLifetime,omitzero" doc:"How long a refresh token lasts."`
 }
 
 // Profile is a player as that player sees it.
@@ -41,15 +41,14 @@ type Service struct {
 	signer *token.Signer
 	salt   []byte
 
-	activations *batch.Group[*activation, Session]
-	refreshes   *batch.Group[refreshToken, struct{}]
+	activations *batch.Group[device, owner]
+	refreshes   *batch.Group[token.Subject, bool]
 	profiles    *batch.Group[[]id.ID, []Profile]
 
 	denied  *token.Denylist
 	horizon atomic.Int64
 
-	nicknames *otter.Cache[id.ID, string]
-	renames   atomic.Uint64
+	nicknames *cache.Cache[id.ID, string]
 
 	created prometheus.Counter
 }
@@ -61,30 +60,28 @@ func New(ctx context.Context, frame game.Frame, signer *token.Signer) (*Service,
 		return nil, fmt.Errorf("read the device salt: %w", err)
 	}
 	s := &Service{
-		frame: frame, signer: signer, salt: salt, denied: token.NewDenylist(), nicknames: newNicknameCache(),
+		frame: frame, signer: signer, salt: salt, denied: token.NewDenylist(), nicknames: cache.New[id.ID, string](nicknameCacheSize, time.Hour),
 		created: frame.Metrics.NewCounter(prometheus.CounterOpts{Name: "players_created_total", Help: "New accounts."}),
 		rules: settings.Declare(frame.Settings, settings.Spec[Rules]{
 			Kind: "players", Summary: "Activation, sessions and nicknames", Single: true,
 			Default: Rules{NicknameMaxLength: 24, SessionLifetime: clock.Duration(30 * 24 * time.Hour)},
 			Prepare: func(_ string, rules *Rules) error {
-				if time.Duration(rules.SessionLifetime) < token.Lifetime {
-					return fault.Field("sessionLifetime", "expected at least 1h")
+				if lifetime := time.Duration(rules.SessionLifetime); lifetime < token.Lifetime || lifetime > token.MaxRefreshLifetime {
+					return fault.Field("sessionLifetime", "expected between 1h and 8760h")
 				}
 				return nil
 			},
 		}),
 	}
-	s.activations = batch.New(batch.Config[*activation, Session]{
-		Run: s.activate, Key: func(a *activation) id.ID { return id.ID(a.device[:]) },
+	s.activations = batch.New(batch.Config[device, owner]{
+		Run: s.activate, Key: func(d device) id.ID { return id.ID(d.hash) },
 	})
-	s.refreshes = batch.New(batch.Config[refreshToken, struct{}]{
-		Run: s.extend, Key: func(t refreshToken) id.ID { return t.Player },
-	})
+	s.refreshes = batch.New(batch.Config[token.Subject, bool]{Run: s.areLive})
 	s.profiles = batch.New(batch.Config[[]id.ID, []Profile]{
 		Run: s.readProfiles, Size: func(ids []id.ID) int { return len(ids) * profileBytes },
 	})
 	s.declareActions()
-	frame.Jobs.Every("sessions.prune", 24*time.Hour, db.New(frame.DB.Main).SessionsPrune)
+	frame.Jobs.Every("revocations.prune", 24*time.Hour, s.pruneRevocations)
 	frame.Invariants.Declare("every player has a device", (*db.Queries).CheckPlayersHaveDevices)
 	return s, nil
 }
@@ -92,8 +89,7 @@ func New(ctx context.Context, frame game.Frame, signer *token.Signer) (*Service,
 // Reset forgets what was cached, after a time in which another process may have served the game.
 func (s *Service) Reset() {
 	s.horizon.Store(0)
-	s.nicknames.InvalidateAll()
-	s.renames.Add(1)
+	s.nicknames.Clear()
 }
 
 // NotFound is the error for a player who does not exist.

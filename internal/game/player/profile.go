@@ -5,10 +5,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"time"
 	"unicode"
 
-	"github.com/maypok86/otter/v2"
 	"github.com/rivo/uniseg"
 
 	"github.com/guildhall/guildhall/internal/db"
@@ -19,15 +17,9 @@ import (
 )
 
 const (
-	nicknameCacheSize = 250_000
+	nicknameCacheSize = 500_000
 	profileBytes      = 64
 )
-
-func newNicknameCache() *otter.Cache[id.ID, string] {
-	return otter.Must(&otter.Options[id.ID, string]{
-		MaximumSize: nicknameCacheSize, ExpiryCalculator: otter.ExpiryCreating[id.ID, string](time.Hour),
-	})
-}
 
 // Get returns a player's profile.
 func (s *Service) Get(ctx context.Context, player id.ID) (Profile, error) {
@@ -52,40 +44,32 @@ func (s *Service) Require(ctx context.Context, players []id.ID) error {
 
 // Nicknames returns the nickname of each player, or "" for one who does not exist.
 func (s *Service) Nicknames(ctx context.Context, players []id.ID) ([]string, error) {
-	nicknames := make([]string, len(players))
+	version, nicknames := s.nicknames.Version(), s.nicknames.GetAll(players)
 	var missing []id.ID
-	for i, player := range players {
-		if nicknames[i], _ = s.nicknames.GetIfPresent(player); nicknames[i] == "" {
-			missing = append(missing, player)
+	for i, nickname := range nicknames {
+		if nickname == "" {
+			missing = append(missing, players[i])
 		}
 	}
 	if len(missing) == 0 {
 		return nicknames, nil
 	}
-	// Loading through the cache lets a rename cancel a load that began before it.
-	loaded, err := s.nicknames.BulkGet(ctx, missing, otter.BulkLoaderFunc[id.ID, string](s.loadNicknames))
+	found, err := s.profiles.Do(ctx, missing)
 	if err != nil {
 		return nil, err
 	}
+	// Those that were found are in the order of those that were missing.
 	for i, player := range players {
-		if nicknames[i] == "" {
-			nicknames[i] = loaded[player]
+		if nicknames[i] == "" && len(found) > 0 && found[0].ID == player {
+			nicknames[i], found = found[0].Nickname, found[1:]
+			s.nicknames.Set(player, nicknames[i], version)
 		}
 	}
 	return nicknames, nil
 }
 
 // NicknamesVersion changes whenever a nickname does.
-func (s *Service) NicknamesVersion() uint64 { return s.renames.Load() }
-
-func (s *Service) loadNicknames(ctx context.Context, players []id.ID) (map[id.ID]string, error) {
-	profiles, err := s.profiles.Do(ctx, players)
-	nicknames := make(map[id.ID]string, len(profiles))
-	for _, profile := range profiles {
-		nicknames[profile.ID] = profile.Nickname
-	}
-	return nicknames, err
-}
+func (s *Service) NicknamesVersion() uint64 { return s.nicknames.Version() }
 
 func (s *Service) readProfiles(ctx context.Context, requests [][]id.ID) ([]batch.Result[[]Profile], error) {
 	rows, err := db.New(s.frame.DB.Batch).PlayersGet(ctx, slices.Concat(requests...))
@@ -114,7 +98,6 @@ func (s *Service) Rename(ctx context.Context, player id.ID, nickname string) (Pr
 	}
 	row, err := db.New(s.frame.DB.Main).PlayerRename(ctx, db.PlayerRenameParams{ID: player, Nickname: nickname})
 	s.nicknames.Invalidate(player)
-	s.renames.Add(1)
 	if pg.NoRows(err) {
 		return Profile{}, NotFound(player)
 	}

@@ -2,11 +2,7 @@ package player
 
 import (
 	"context"
-	"crypto/rand"
-	"crypto/sha256"
-	"encoding/base64"
 	"fmt"
-	"slices"
 	"time"
 
 	"github.com/guildhall/guildhall/internal/db"
@@ -17,106 +13,99 @@ import (
 	"github.com/guildhall/guildhall/internal/platform/token"
 )
 
-// refreshToken owes nothing to the game's secret, so it outlives a rotation.
-type refreshToken struct {
-	token.Subject
-	secret [16]byte
-}
-
-func newRefreshToken() refreshToken {
-	t := refreshToken{Subject: token.Subject{Session: id.New()}}
-	rand.Read(t.secret[:])
-	return t
-}
-
-func parseRefreshToken(text string) (refreshToken, bool) {
-	raw, err := base64.RawURLEncoding.DecodeString(text)
-	if err != nil || len(raw) != 48 {
-		return refreshToken{}, false
-	}
-	return refreshToken{token.Subject{Player: id.ID(raw), Session: id.ID(raw[16:])}, [16]byte(raw[32:])}, true
-}
-
-func (t refreshToken) String() string {
-	return base64.RawURLEncoding.EncodeToString(slices.Concat(t.Player[:], t.Session[:], t.secret[:]))
-}
-
-func (t refreshToken) hash() []byte {
-	sum := sha256.Sum256(t.secret[:])
-	return sum[:]
+// Tokens is what a signed-in device holds.
+type Tokens struct {
+	Subject         token.Subject
+	Access, Refresh string
 }
 
 // Authenticate returns whom an access token stands for.
 func (s *Service) Authenticate(accessToken string) (token.Subject, error) {
 	subject, err := s.signer.Verify(accessToken)
-	if err == nil && s.denied.Has(subject.Session) {
+	if err == nil && s.denied.Denies(subject) {
 		return token.Subject{}, signedOut()
 	}
 	return subject, err
 }
 
-// Refresh returns a new access token and extends the session. The refresh token stays the same,
-// so a lost reply locks nobody out.
-func (s *Service) Refresh(ctx context.Context, text string) (id.ID, string, error) {
-	refresh, ok := parseRefreshToken(text)
+// Refresh returns new tokens for the same session. The old refresh token lasts until its own
+// expiry, so a lost reply locks nobody out.
+func (s *Service) Refresh(ctx context.Context, refreshToken string) (Tokens, error) {
+	subject, ok := s.signer.VerifyRefresh(refreshToken)
 	if !ok {
-		return id.ID{}, "", signedOut()
+		return Tokens{}, signedOut()
 	}
-	if _, err := s.refreshes.Do(ctx, refresh); err != nil {
-		return id.ID{}, "", err
+	live, err := s.refreshes.Do(ctx, subject)
+	if err != nil {
+		return Tokens{}, err
 	}
-	accessToken, err := s.signer.Issue(refresh.Subject)
-	return refresh.Player, accessToken, err
+	if !live {
+		return Tokens{}, signedOut()
+	}
+	return s.issue(subject)
 }
 
-func (s *Service) extend(ctx context.Context, requests []refreshToken) ([]batch.Result[struct{}], error) {
-	live, err := db.New(s.frame.DB.Batch).SessionsExtend(ctx, db.SessionsExtendParams{
-		Players:        batch.Column(requests, func(t refreshToken) id.ID { return t.Player }),
-		IDs:            batch.Column(requests, func(t refreshToken) id.ID { return t.Session }),
-		SecretHashes:   batch.Column(requests, refreshToken.hash),
-		SessionSeconds: time.Duration(s.rules.Only().SessionLifetime).Seconds(),
+func (s *Service) issue(subject token.Subject) (Tokens, error) {
+	access, err := s.signer.Issue(subject)
+	return Tokens{subject, access, s.signer.IssueRefresh(subject, time.Duration(s.rules.Only().SessionLifetime))}, err
+}
+
+func (s *Service) areLive(ctx context.Context, subjects []token.Subject) ([]batch.Result[bool], error) {
+	live, err := db.New(s.frame.DB.Batch).SessionsLive(ctx, db.SessionsLiveParams{
+		Players:  batch.Column(subjects, func(s token.Subject) id.ID { return s.Player }),
+		Sessions: batch.Column(subjects, func(s token.Subject) id.ID { return s.Session }),
+		Epochs:   batch.Column(subjects, func(s token.Subject) int64 { return s.Epoch }),
 	})
 	if err != nil {
-		return nil, fmt.Errorf("extend sessions: %w", err)
+		return nil, fmt.Errorf("check sessions: %w", err)
 	}
-	return batch.Column(requests, func(t refreshToken) (result batch.Result[struct{}]) {
-		if !slices.Contains(live, t.Player) {
-			result.Err = signedOut()
-		}
-		return result
-	}), nil
+	return batch.Column(live, func(live bool) batch.Result[bool] { return batch.Result[bool]{Value: live} }), nil
 }
 
-// Logout ends a session: its refresh token and all its access tokens.
+// Logout ends a session: all its refresh tokens and access tokens.
 func (s *Service) Logout(ctx context.Context, subject token.Subject) error {
 	return s.frame.DB.Main.InTx(ctx, func(tx *pg.Tx) error {
-		_, err := s.revoke(ctx, tx, subject)
-		return err
+		return s.revoke(ctx, tx, token.Revocation{ID: subject.Session, Epoch: subject.Epoch})
 	})
 }
 
-// revoke ends the subject's session, or all the player's if it names none, and counts them.
-func (s *Service) revoke(ctx context.Context, tx *pg.Tx, subject token.Subject) (int, error) {
-	ended, err := db.New(tx).SessionsRevoke(ctx, db.SessionsRevokeParams{
-		PlayerID: subject.Player, SessionID: subject.Session, Seconds: token.DenyFor.Seconds(),
-	})
-	if err != nil {
-		return 0, fmt.Errorf("end sessions: %w", err)
+// signOut ends all of a player's sessions, by starting a new epoch.
+func (s *Service) signOut(ctx context.Context, tx *pg.Tx, player id.ID) error {
+	epoch, err := db.New(tx).PlayerNextEpoch(ctx, player)
+	if pg.NoRows(err) {
+		return NotFound(player)
+	} else if err != nil {
+		return fmt.Errorf("start a new epoch: %w", err)
 	}
-	tx.OnCommit(func() { s.denied.Add(ended) })
-	return len(ended), nil
+	return s.revoke(ctx, tx, token.Revocation{ID: player, Epoch: epoch - 1})
+}
+
+func (s *Service) revoke(ctx context.Context, tx *pg.Tx, revocation token.Revocation) error {
+	if err := db.New(tx).RevocationInsert(ctx, db.RevocationInsertParams(revocation)); err != nil {
+		return fmt.Errorf("store a revocation: %w", err)
+	}
+	tx.OnCommit(func() { s.denied.Add(revocation) })
+	return nil
 }
 
 // Poll learns of sessions that were ended elsewhere, or before this process started.
 func (s *Service) Poll(ctx context.Context) error {
 	since := s.horizon.Load()
-	revoked, err := db.New(s.frame.DB.Main).RevocationsSince(ctx, since)
+	found, err := db.New(s.frame.DB.Main).RevocationsSince(ctx, db.RevocationsSinceParams{Since: since, Seconds: token.DenyFor.Seconds()})
 	if err != nil {
-		return fmt.Errorf("read ended sessions: %w", err)
+		return fmt.Errorf("read revocations: %w", err)
 	}
-	s.denied.Add(revoked.IDs)
-	s.horizon.CompareAndSwap(since, revoked.Horizon)
+	revocations := make([]token.Revocation, len(found.IDs))
+	for i := range revocations {
+		revocations[i] = token.Revocation{ID: found.IDs[i], Epoch: found.Epochs[i]}
+	}
+	s.denied.Add(revocations...)
+	s.horizon.CompareAndSwap(since, found.Horizon)
 	return nil
+}
+
+func (s *Service) pruneRevocations(ctx context.Context) error {
+	return db.New(s.frame.DB.Main).RevocationsPrune(ctx, (token.MaxRefreshLifetime + token.DenyFor).Seconds())
 }
 
 func signedOut() error {

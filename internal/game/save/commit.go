@@ -115,7 +115,7 @@ func (s *Service) upsert(ctx context.Context, q *db.Queries, requests []write) (
 			rows.Keys = append(rows.Keys, entry.Key)
 			rows.Contents = append(rows.Contents, entry.Value)
 			rows.Timestamps = append(rows.Timestamps, entry.Timestamp)
-			rows.Sizes = append(rows.Sizes, int32(len(entry.Value))) //nolint:gosec // A value is at most 1 MiB.
+			rows.Sizes = append(rows.Sizes, int32(len(entry.Value)))
 			rows.PatchDigests = append(rows.PatchDigests, entry.patchDigest)
 		}
 	}

@@ -17,7 +17,7 @@ const (
 	// MaxReadBytes is the most that one read returns.
 	MaxReadBytes = 16 << 20
 	// typicalValueBytes weighs a read before its size is known.
-	typicalValueBytes = 4 << 10
+	typicalValueBytes = 10 << 10
 )
 
 // Saved is a key's value.

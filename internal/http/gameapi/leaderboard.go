@@ -104,23 +104,17 @@ func (r leaderboardRoutes) top(c *call, params *topParams) (web.Encoded[Standing
 	if err != nil {
 		return nil, err
 	}
-	return standings.Encoded(func(p *leaderboard.Page) []byte {
-		return web.Encode(Standings{periodOf(p.Period), batch.Column(p.Entries, standingOf), p.Next, p.Prev})
-	}), nil
+	return standings.Encoded(encodeStandings), nil
 }
 
-func (r leaderboardRoutes) around(c *call, params *aroundParams) (OwnStanding, error) {
+func (r leaderboardRoutes) around(c *call, params *aroundParams) (web.Encoded[OwnStanding], error) {
 	n, err := r.boards.Around(c, params.Name, params.Period, c.Caller.Player, params.Around)
-	return OwnStanding{OwnScore{n.Own.Score, n.Own.Rank}, periodOf(n.Period), batch.Column(n.Entries, standingOf)}, err
+	return encodeOwnStanding(n), err
 }
 
 func (r leaderboardRoutes) periods(c *call, params *periodsParams) (Periods, error) {
 	periods, next, err := r.boards.Periods(c, params.Name, params.Request)
 	return Periods{batch.Column(periods, periodOf), next}, err
-}
-
-func standingOf(s leaderboard.Standing) Standing {
-	return Standing{s.Rank, s.Player, s.Nickname, s.Score}
 }
 
 func periodOf(p leaderboard.Period) Period {

@@ -18,21 +18,21 @@ type Activation struct {
 	Package  string `json:"package" minLength:"1" maxLength:"255" doc:"The app's bundle id."`
 }
 
-// AccessToken authorises requests.
-type AccessToken struct {
-	Token     string `json:"token"`
-	ExpiresIn int    `json:"expiresIn" doc:"Seconds."`
+// Tokens is what a signed-in device holds.
+type Tokens struct {
+	Token        string `json:"token"`
+	ExpiresIn    int    `json:"expiresIn" doc:"Seconds until the token expires."`
+	RefreshToken string `json:"refreshToken" doc:"Keep the newest one."`
 }
 
 // Session is a signed-in device.
 type Session struct {
-	AccessToken
-	RefreshToken string  `json:"refreshToken"`
-	Player       Profile `json:"player"`
-	Created      bool    `json:"created" doc:"Whether this call made the account."`
+	Tokens
+	Player  Profile `json:"player"`
+	Created bool    `json:"created" doc:"Whether this call made the account."`
 }
 
-// Refresh asks for a new access token.
+// Refresh asks for new tokens.
 type Refresh struct {
 	RefreshToken string `json:"refreshToken" maxLength:"256"`
 }
@@ -74,7 +74,7 @@ func (r playerRoutes) register(a *api) {
 		Public: true, Logged: true, MaxBody: 16 << 10, Limit: limit.Rule{Requests: 3000, Per: time.Minute},
 	}, r.activate)
 	web.HandleBody(a, web.Route{
-		Name: "refresh", Method: http.MethodPost, Path: "/v1/refresh", Tag: tag, Summary: "Get a new access token",
+		Name: "refresh", Method: http.MethodPost, Path: "/v1/refresh", Tag: tag, Summary: "Get new tokens",
 		Public: true, Logged: true, MaxBody: 16 << 10,
 	}, r.refresh)
 	web.Handle(a, web.Route{
@@ -96,13 +96,13 @@ func (r playerRoutes) register(a *api) {
 func (r playerRoutes) activate(c *call, _ *none, body *Activation) (Session, error) {
 	session, err := r.players.Activate(c, body.DeviceID, body.Package)
 	c.Identify(session.Player.ID)
-	return Session{accessToken(session.Token), session.RefreshToken, profileOf(session.Player), session.Created}, err
+	return Session{tokensOf(session.Tokens), profileOf(session.Player), session.Created}, err
 }
 
-func (r playerRoutes) refresh(c *call, _ *none, body *Refresh) (AccessToken, error) {
-	playerID, signed, err := r.players.Refresh(c, body.RefreshToken)
-	c.Identify(playerID)
-	return accessToken(signed), err
+func (r playerRoutes) refresh(c *call, _ *none, body *Refresh) (Tokens, error) {
+	tokens, err := r.players.Refresh(c, body.RefreshToken)
+	c.Identify(tokens.Subject.Player)
+	return tokensOf(tokens), err
 }
 
 func (r playerRoutes) profile(c *call, _ *none) (Profile, error) {
@@ -126,8 +126,8 @@ func (r playerRoutes) lookup(c *call, _ *none, body *Lookup) (found PublicPlayer
 	return found, err
 }
 
-func accessToken(signed string) AccessToken {
-	return AccessToken{signed, int(token.Lifetime.Seconds())}
+func tokensOf(t player.Tokens) Tokens {
+	return Tokens{t.Access, int(token.Lifetime.Seconds()), t.Refresh}
 }
 
 func profileOf(p player.Profile) Profile { return Profile{p.ID, p.Nickname, p.CreatedAt} }

@@ -2,7 +2,6 @@ package web
 
 import (
 	"bytes"
-	"context"
 	"io"
 	"net/netip"
 	"slices"
@@ -18,7 +17,7 @@ import (
 
 // Call is one request, and its context.
 type Call[Who Caller] struct {
-	context.Context
+	lazyDeadline
 	Caller Who
 
 	endpoint *endpoint[Who]

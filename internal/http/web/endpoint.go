@@ -59,13 +59,14 @@ func (x *exchange[Who]) Context() context.Context { return &x.call }
 
 func (e *endpoint[Who]) serve(request huma.Context, next func(huma.Context)) {
 	started := time.Now()
-	ctx, cancel := context.WithDeadline(request.Context(), started.Add(requestTimeout))
-	x := &exchange[Who]{request, Call[Who]{Context: ctx, endpoint: e, request: request}}
+	x := &exchange[Who]{humaContext: request}
+	x.call.endpoint, x.call.request = e, request
+	x.call.parent, x.call.deadline = request.Context(), started.Add(requestTimeout)
 	defer func() {
 		if cause := recover(); cause != nil {
 			x.call.refuse(fmt.Errorf("panic: %v", cause)).write(request)
 		}
-		cancel()
+		x.call.finish()
 		e.observe(&x.call, time.Since(started))
 	}()
 	if err := e.admit(&x.call); err != nil {
@@ -103,7 +104,7 @@ func (e *endpoint[Who]) observe(call *Call[Who], took time.Duration) {
 	e.duration.Observe(took.Seconds())
 	if status == http.StatusOK {
 		e.succeeded.Inc()
-		if !e.Logged && took < slowRequest && rand.N(logOneIn) != 0 { //nolint:gosec // Sampling.
+		if !e.Logged && took < slowRequest && rand.N(logOneIn) != 0 {
 			return
 		}
 	} else {

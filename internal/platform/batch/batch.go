@@ -19,6 +19,7 @@ import (
 const (
 	maxQueued   = 8192
 	maxRequests = 512
+	minShare    = 16
 	maxBytes    = 1 << 20
 	runTimeout  = 20 * time.Second
 )
@@ -40,7 +41,7 @@ type Config[In, Out any] struct {
 	// Size is a request's weight in bytes, where requests can be large.
 	Size func(In) int
 	// Workers is how many batches may be in flight: one unless set. A further one starts only
-	// when a full batch is waiting.
+	// when a quarter of a full batch's bytes, or all its requests, are waiting.
 	Workers int
 }
 
@@ -104,7 +105,7 @@ func (g *Group[In, Out]) enqueue(c *call[In, Out]) {
 
 func (g *Group[In, Out]) work() {
 	taken := make(map[id.ID]struct{})
-	for calls := g.take(taken); len(calls) > 0; calls = g.take(taken) {
+	for calls := g.take(taken, 0); len(calls) > 0; calls = g.take(taken, len(calls)) {
 		if g.config.Key != nil {
 			slices.SortFunc(calls, func(a, b *call[In, Out]) int { return id.Compare(a.key, b.key) })
 		}
@@ -113,20 +114,23 @@ func (g *Group[In, Out]) work() {
 }
 
 // take removes the next batch from the queue. If there is none, the worker is counted out.
-func (g *Group[In, Out]) take(taken map[id.ID]struct{}) []*call[In, Out] {
+func (g *Group[In, Out]) take(taken map[id.ID]struct{}, answered int) []*call[In, Out] {
 	clear(taken)
 	now := time.Now()
 	g.mu.Lock()
 	defer g.mu.Unlock()
 
-	calls, size := make([]*call[In, Out], 0, min(len(g.queue), maxRequests)), 0
+	// Those just answered will soon be back. Taking half of all keeps this process busy with one
+	// half while PostgreSQL has the other, instead of each waiting for the other.
+	most := min(max((len(g.queue)+answered+1)/2, minShare), maxRequests)
+	calls, size := make([]*call[In, Out], 0, min(len(g.queue), most)), 0
 	g.queue = slices.DeleteFunc(g.queue, func(c *call[In, Out]) bool {
 		if !c.deadline.IsZero() && now.After(c.deadline) {
 			g.queuedBytes -= c.size
 			c.fail(fault.Retry(context.DeadlineExceeded))
 			return true
 		}
-		if len(calls) == maxRequests || size >= maxBytes {
+		if len(calls) == most || size >= maxBytes {
 			return false
 		}
 		if g.config.Key != nil {

@@ -2,11 +2,9 @@
 package rank
 
 import (
-	"sort"
+	"slices"
 	"sync"
 	"sync/atomic"
-
-	"github.com/tidwall/btree"
 
 	"github.com/guildhall/guildhall/internal/platform/id"
 )
@@ -16,16 +14,18 @@ const TopSize = 100
 
 // Index holds at most one key for each player, in order. Ranks start at 1.
 type Index struct {
-	mu         sync.RWMutex
-	order      *btree.BTreeG[Key]
-	keys       map[id.ID]Key
+	mu    sync.RWMutex
+	order *sorted
+	// slots says where in byPlayer each player's key is.
+	slots      map[id.ID]int32
+	byPlayer   Keys
 	topVersion atomic.Uint64
 }
 
-// NewIndex returns an empty index.
-func NewIndex() *Index {
-	less := func(a, b Key) bool { return a < b }
-	return &Index{order: btree.NewBTreeGOptions(less, btree.Options{NoLocks: true}), keys: make(map[id.ID]Key)}
+// NewIndex returns an empty index for keys of the given number of fields.
+func NewIndex(fields int) *Index {
+	width := fields*fieldSize + playerSize
+	return &Index{order: newSorted(width), slots: map[id.ID]int32{}, byPlayer: Keys{width: width}}
 }
 
 // Put adds the keys, each in place of its player's former one.
@@ -33,10 +33,14 @@ func (x *Index) Put(keys ...Key) {
 	x.mu.Lock()
 	defer x.mu.Unlock()
 	for _, key := range keys {
-		x.remove(key.Player())
-		x.touch(key)
-		x.order.Set(key)
-		x.keys[key.Player()] = key
+		if former := x.key(key.Player()); former != nil {
+			x.touch(x.order.delete(former))
+			copy(former, key)
+		} else {
+			x.slots[key.Player()] = int32(x.byPlayer.Len())
+			x.byPlayer.packed = append(x.byPlayer.packed, key...)
+		}
+		x.touch(x.order.insert(key))
 	}
 }
 
@@ -44,22 +48,30 @@ func (x *Index) Put(keys ...Key) {
 func (x *Index) Remove(player id.ID) {
 	x.mu.Lock()
 	defer x.mu.Unlock()
-	x.remove(player)
+	key := x.key(player)
+	if key == nil {
+		return
+	}
+	x.touch(x.order.delete(key))
+	last := x.byPlayer.At(x.byPlayer.Len() - 1)
+	x.slots[last.Player()] = x.slots[player]
+	copy(key, last)
+	x.byPlayer.packed = x.byPlayer.packed[:len(x.byPlayer.packed)-len(last)]
+	delete(x.slots, player)
 }
 
-// Get returns a player's key.
-func (x *Index) Get(player id.ID) (Key, bool) {
+// Get returns a player's key, or nil.
+func (x *Index) Get(player id.ID) Key {
 	x.mu.RLock()
 	defer x.mu.RUnlock()
-	key, ok := x.keys[player]
-	return key, ok
+	return slices.Clone(x.key(player))
 }
 
 // Range returns up to count keys from the given rank on.
-func (x *Index) Range(from, count int) []Key {
+func (x *Index) Range(from, count int) Keys {
 	x.mu.RLock()
 	defer x.mu.RUnlock()
-	return x.span(from, count)
+	return x.order.span(from-1, count)
 }
 
 // Rank returns a player's rank, or 0 for none.
@@ -69,54 +81,38 @@ func (x *Index) Rank(player id.ID) int {
 	return x.rank(player)
 }
 
-// Around returns a player's rank, or 0 for none, and the keys from each ranks above to each below.
-func (x *Index) Around(player id.ID, each int) (rank int, keys []Key) {
+// Around returns a player's key with up to each on either side, and the rank of the first.
+// There are none for a player who has no key.
+func (x *Index) Around(player id.ID, each int) (from int, keys Keys) {
 	x.mu.RLock()
 	defer x.mu.RUnlock()
-	if rank = x.rank(player); rank == 0 {
-		return 0, nil
+	rank := x.rank(player)
+	if rank == 0 {
+		return 0, Keys{width: x.order.width}
 	}
-	from := max(rank-each, 1)
-	return rank, x.span(from, rank+each-from+1)
+	from = max(rank-each, 1)
+	return from, x.order.span(from-1, rank+each-from+1)
 }
 
 // TopVersion changes whenever the first TopSize ranks, or whether there are more, may have changed.
 func (x *Index) TopVersion() uint64 { return x.topVersion.Load() }
 
+func (x *Index) key(player id.ID) Key {
+	if slot, ok := x.slots[player]; ok {
+		return x.byPlayer.At(int(slot))
+	}
+	return nil
+}
+
 func (x *Index) rank(player id.ID) int {
-	key, ok := x.keys[player]
-	if !ok {
-		return 0
+	if key := x.key(player); key != nil {
+		return x.order.position(x.order.find(key)) + 1
 	}
-	return 1 + sort.Search(x.order.Len(), func(i int) bool {
-		at, _ := x.order.GetAt(i)
-		return at >= key
-	})
+	return 0
 }
 
-func (x *Index) span(from, count int) []Key {
-	first, ok := x.order.GetAt(from - 1)
-	if !ok {
-		return nil
-	}
-	keys := make([]Key, 0, min(count, x.order.Len()))
-	x.order.Ascend(first, func(key Key) bool {
-		keys = append(keys, key)
-		return len(keys) < count
-	})
-	return keys
-}
-
-func (x *Index) remove(player id.ID) {
-	if former, ok := x.keys[player]; ok {
-		x.touch(former)
-		x.order.Delete(former)
-		delete(x.keys, player)
-	}
-}
-
-func (x *Index) touch(key Key) {
-	if beyond, ok := x.order.GetAt(TopSize); !ok || key <= beyond {
+func (x *Index) touch(position int) {
+	if position <= TopSize {
 		x.topVersion.Add(1)
 	}
 }

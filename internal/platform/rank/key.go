@@ -7,12 +7,13 @@ import (
 )
 
 const (
-	fieldSize = 8
-	signBit   = 1 << 63
+	fieldSize  = 8
+	playerSize = len(id.ID{})
+	signBit    = 1 << 63
 )
 
 // Key is an entry whose byte order is its rank order: its sort fields, then its player.
-type Key string
+type Key []byte
 
 // Field is one number that entries are sorted by.
 type Field struct {
@@ -22,22 +23,19 @@ type Field struct {
 
 // NewKey returns the key of a player's entry.
 func NewKey(player id.ID, fields ...Field) Key {
-	key := make([]byte, 0, 64)
+	key := make(Key, 0, len(fields)*fieldSize+playerSize)
 	for _, field := range fields {
 		key = binary.BigEndian.AppendUint64(key, uint64(field.Value)^mask(field.Descending))
 	}
-	return Key(append(key, player[:]...))
+	return append(key, player[:]...)
 }
 
 // Player returns whose entry this is.
-func (k Key) Player() (player id.ID) {
-	copy(player[:], k[len(k)-len(player):])
-	return player
-}
+func (k Key) Player() id.ID { return id.ID(k[len(k)-playerSize:]) }
 
 // Field returns the value of sort field i.
 func (k Key) Field(i int, descending bool) int64 {
-	return int64(binary.BigEndian.Uint64([]byte(k[i*fieldSize:(i+1)*fieldSize])) ^ mask(descending))
+	return int64(binary.BigEndian.Uint64(k[i*fieldSize:]) ^ mask(descending))
 }
 
 // mask maps signed numbers to unsigned ones of the same, or the reverse, order.
@@ -47,3 +45,15 @@ func mask(descending bool) uint64 {
 	}
 	return signBit
 }
+
+// Keys is keys of one width, packed end to end.
+type Keys struct {
+	packed []byte
+	width  int
+}
+
+// Len returns how many keys there are.
+func (k Keys) Len() int { return len(k.packed) / k.width }
+
+// At returns key i.
+func (k Keys) At(i int) Key { return k.packed[i*k.width : (i+1)*k.width] }

@@ -1,15 +1,17 @@
-// Package token issues and verifies players' access tokens. It keeps real time, whatever the
+// Package token issues and verifies players' tokens. It keeps real time, whatever the
 // game's clock says.
 package token
 
 import (
+	"crypto/sha256"
+	"encoding/base64"
 	"errors"
 	"fmt"
 	"time"
 
 	"github.com/golang-jwt/jwt/v5"
-	"github.com/maypok86/otter/v2"
 
+	"github.com/guildhall/guildhall/internal/platform/cache"
 	"github.com/guildhall/guildhall/internal/platform/fault"
 	"github.com/guildhall/guildhall/internal/platform/id"
 )
@@ -18,14 +20,18 @@ const (
 	// Lifetime is how long an access token is valid.
 	Lifetime = time.Hour
 
-	cacheSize = 100_000
+	cacheSize = 400_000
 	maxLength = 1024
+	// header is {"alg":"HS512","typ":"JWT"}, encoded.
+	header = "eyJhbGciOiJIUzUxMiIsInR5cCI6IkpXVCJ9."
 )
 
 // Subject is whom a token was issued to.
 type Subject struct {
 	Player  id.ID
 	Session id.ID
+	// Epoch counts how often the player had been signed out everywhere when the session began.
+	Epoch int64
 }
 
 // CallerID returns the player, by whom requests are limited and logged.
@@ -34,6 +40,7 @@ func (s Subject) CallerID() id.ID { return s.Player }
 type claims struct {
 	jwt.RegisteredClaims
 	Session id.ID `json:"sid"`
+	Epoch   int64 `json:"epoch"`
 }
 
 type verified struct {
@@ -44,50 +51,53 @@ type verified struct {
 // Signer holds one game's keys.
 type Signer struct {
 	game     string
-	current  []byte
+	secrets  [][]byte // The first one signs.
 	accepted jwt.VerificationKeySet
 	parser   *jwt.Parser
-	cache    *otter.Cache[string, verified]
+	// cache is keyed by half the SHA-256 of a token, a twentieth of the token itself.
+	cache *cache.Cache[[16]byte, verified]
 }
 
 // NewSigner returns a signer that signs with secret and also accepts the previous ones.
 func NewSigner(game, secret string, previous []string) *Signer {
 	s := &Signer{
-		game: game, current: []byte(secret),
+		game:   game,
 		parser: jwt.NewParser(jwt.WithValidMethods([]string{"HS512"}), jwt.WithAudience(game), jwt.WithExpirationRequired()),
-		cache: otter.Must(&otter.Options[string, verified]{
-			MaximumSize: cacheSize, ExpiryCalculator: otter.ExpiryCreating[string, verified](Lifetime * 8 / 10),
-		}),
+		cache:  cache.New[[16]byte, verified](cacheSize, Lifetime*8/10),
 	}
 	for _, key := range append([]string{secret}, previous...) {
+		s.secrets = append(s.secrets, []byte(key))
 		s.accepted.Keys = append(s.accepted.Keys, []byte(key))
 	}
 	return s
 }
 
-// Issue returns a new HS512 token.
+// Issue returns a new HS512 token. It writes the claims itself, since they are ids, numbers and a
+// checked name, and the library's reflection would cost more than the signature.
 func (s *Signer) Issue(subject Subject) (string, error) {
 	now := time.Now()
-	signed, err := jwt.NewWithClaims(jwt.SigningMethodHS512, claims{
-		Session: subject.Session,
-		RegisteredClaims: jwt.RegisteredClaims{
-			Subject: subject.Player.String(), Audience: jwt.ClaimStrings{s.game},
-			IssuedAt: jwt.NewNumericDate(now), ExpiresAt: jwt.NewNumericDate(now.Add(Lifetime)),
-		},
-	}).SignedString(s.current)
+	payload := make([]byte, 0, 256)
+	payload, _ = subject.Player.AppendText(append(payload, `{"sub":"`...))
+	payload, _ = subject.Session.AppendText(append(payload, `","sid":"`...))
+	payload = fmt.Appendf(payload, `","epoch":%d,"aud":"%s","iat":%d,"exp":%d}`, subject.Epoch, s.game, now.Unix(), now.Add(Lifetime).Unix())
+
+	token := base64.RawURLEncoding.AppendEncode(append(make([]byte, 0, 512), header...), payload)
+	signature, err := jwt.SigningMethodHS512.Sign(string(token), s.secrets[0])
 	if err != nil {
 		return "", fmt.Errorf("sign a token: %w", err)
 	}
-	return signed, nil
+	return string(base64.RawURLEncoding.AppendEncode(append(token, '.'), signature)), nil
 }
 
 // Verify checks a token's signature, game and expiry. Revocation is for the caller to check.
 func (s *Signer) Verify(token string) (Subject, error) {
-	if known, ok := s.cache.GetIfPresent(token); ok && time.Now().Unix() < known.expires {
-		return known.Subject, nil
-	}
 	if len(token) > maxLength {
 		return Subject{}, invalid()
+	}
+	digest := sha256.Sum256(append(make([]byte, 0, maxLength), token...))
+	key := [16]byte(digest[:])
+	if known := s.cache.Get(key); time.Now().Unix() < known.expires {
+		return known.Subject, nil
 	}
 	var parsed claims
 	_, err := s.parser.ParseWithClaims(token, &parsed, func(*jwt.Token) (any, error) { return s.accepted, nil })
@@ -100,8 +110,8 @@ func (s *Signer) Verify(token string) (Subject, error) {
 	if err != nil {
 		return Subject{}, invalid()
 	}
-	subject := Subject{Player: player, Session: parsed.Session}
-	s.cache.Set(token, verified{subject, parsed.ExpiresAt.Unix()})
+	subject := Subject{Player: player, Session: parsed.Session, Epoch: parsed.Epoch}
+	s.cache.Set(key, verified{subject, parsed.ExpiresAt.Unix()}, s.cache.Version())
 	return subject, nil
 }
 
