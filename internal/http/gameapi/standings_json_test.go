@@ -1,0 +1,33 @@
+package gameapi
+
+import (
+	"math"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+
+	"github.com/guildhall/guildhall/internal/game/leaderboard"
+	"github.com/guildhall/guildhall/internal/http/web"
+	"github.com/guildhall/guildhall/internal/platform/batch"
+	"github.com/guildhall/guildhall/internal/platform/id"
+)
+
+func TestBoardsAreEncodedAsTheirDocumentedTypes(t *testing.T) {
+	t.Parallel()
+	start := time.Date(2027, 1, 2, 3, 4, 5, 6000, time.UTC)
+	entries := []leaderboard.Standing{
+		{Rank: 1, Player: id.New(), Nickname: "\"\\<真>😀\u2028", Score: math.MaxInt64},
+		{Rank: 2, Player: id.New(), Score: math.MinInt64},
+	}
+	for _, p := range []*leaderboard.Page{
+		{Period: leaderboard.Period{ID: 1, StartsAt: start}},
+		{Period: leaderboard.Period{ID: 2, StartsAt: start, EndsAt: new(start.Add(time.Hour))}, Entries: entries, Next: "n", Prev: "p"},
+	} {
+		standings := batch.Column(p.Entries, func(s leaderboard.Standing) Standing { return Standing{s.Rank, s.Player, s.Nickname, s.Score} })
+		assert.Equal(t, string(web.Encode(Standings{periodOf(p.Period), standings, p.Next, p.Prev})), string(encodeStandings(p)))
+
+		own := leaderboard.Neighbourhood{Period: p.Period, Own: entries[1], Entries: p.Entries}
+		assert.Equal(t, string(web.Encode(OwnStanding{OwnScore{math.MinInt64, 2}, periodOf(p.Period), standings})), string(encodeOwnStanding(own)))
+	}
+}
