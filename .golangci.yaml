@@ -7,7 +7,6 @@ linters:
     - copyloopvar
     - depguard
     - durationcheck
-    - errname
     - errorlint
     - exhaustive
     - forbidigo
@@ -94,6 +93,7 @@ linters:
         - G115 # Integer conversions here are of lengths and of bit patterns.
         - G204 # The commands are PostgreSQL's programs and our own.
         - G304 # Files are those that the operator named.
+        - G702 # As G204.
         - G404 # math/rand is for jitter and sampling; secrets use crypto/rand.
     govet:
       disable: [composites] # Unkeyed literals make the compiler find each place when a type grows.

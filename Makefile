@@ -1,6 +1,8 @@
 # The race detector needs a C compiler; without one the tests run without it.
 RACE ?= $(shell [ "$$(go env CGO_ENABLED)" = 1 ] && command -v "$$(go env CC)" >/dev/null && echo -race)
-TOOL  = CGO_ENABLED=0 go tool -modfile=tools/go.mod
+# Each tool is a module of its own, so that its dependencies stay out of the server's.
+SQLC  = CGO_ENABLED=0 go tool -modfile=tools/sqlc/go.mod sqlc
+LINT  = CGO_ENABLED=0 go tool -modfile=tools/lint/go.mod golangci-lint
 
 .PHONY: help run build test lint generate verify postgres
 
@@ -18,15 +20,15 @@ test: postgres ## Run every test, on real PostgreSQL
 
 lint: ## Run go vet and golangci-lint on all code
 	go vet ./...
-	CGO_ENABLED=0 go tool -modfile=tools/lint/go.mod golangci-lint run ./...
+	$(LINT) run ./...
 
 generate: ## Regenerate internal/db from sql/
-	$(TOOL) sqlc generate
+	$(SQLC) generate
 
 verify: postgres ## Check that generated code and go.mod are fresh, and that PostgreSQL accepts every query
-	$(TOOL) sqlc diff
+	$(SQLC) diff
 	go mod tidy -diff
-	go run ./tools/withdb env $(TOOL) sqlc vet
+	go run ./tools/withdb env $(SQLC) vet
 
 postgres:
 	@tools/postgres.sh

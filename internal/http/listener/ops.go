@@ -52,6 +52,7 @@ func Ops(games Games[Operated], document *huma.OpenAPI, metrics prometheus.Gathe
 		if cookie, err := r.Cookie(gameCookie); name == "" && err == nil && len(games) > 1 {
 			name = cookie.Value
 		} else if _, known := games[name]; known {
+			//nolint:gosec // It holds a game's name, no credential, and must work over plain HTTP on loopback.
 			http.SetCookie(w, &http.Cookie{Name: gameCookie, Value: name, Path: opsapi.JobsPath, HttpOnly: true, SameSite: http.SameSiteStrictMode})
 		}
 		serve(w, r, name, func(game Operated) http.Handler { return game.Jobs })

@@ -1,6 +1,7 @@
 package settings
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"math"
@@ -103,8 +104,7 @@ func (s *Store) declareActions(r *action.Registry) {
 	}
 	const one = "/config/{kind}/{name}"
 	action.Declare(r, read("config.kinds", "List the kinds of setting", "/config-kinds"), s.listKinds)
-	action.Declare(r, read("config.list", "List the settings in force", "/config"),
-		func(context.Context, *action.Call, *struct{}) (SettingList, error) { return SettingList{s.All()}, nil })
+	action.Declare(r, read("config.list", "List the settings in force", "/config"), s.list)
 	action.Declare(r, read("config.get", "Read a setting", one), s.get)
 	action.Declare(r, read("config.history", "List a setting's versions", one+"/versions"), history)
 	action.Declare(r, write("config.put", "Write a setting", http.MethodPut, one), s.put)
@@ -139,8 +139,14 @@ func (s *Store) listKinds(context.Context, *action.Call, *struct{}) (list kindLi
 	return list, nil
 }
 
-func (s *Store) get(_ context.Context, _ *action.Call, key *Key) (Setting, error) {
-	if err := s.checkKey(*key); err != nil {
+// list and get poll first, so that an operator sees at once what a command just wrote.
+func (s *Store) list(ctx context.Context, call *action.Call, _ *struct{}) (SettingList, error) {
+	err := s.poll(ctx, call.Tx)
+	return SettingList{s.All()}, err
+}
+
+func (s *Store) get(ctx context.Context, call *action.Call, key *Key) (Setting, error) {
+	if err := cmp.Or(s.checkKey(*key), s.poll(ctx, call.Tx)); err != nil {
 		return Setting{}, err
 	}
 	setting := s.Snapshot().setting(*key)

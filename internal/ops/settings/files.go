@@ -1,6 +1,7 @@
 package settings
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -11,6 +12,7 @@ import (
 	"strings"
 
 	"github.com/aymanbagabas/go-udiff"
+	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/guildhall/guildhall/internal/platform/fault"
@@ -73,7 +75,7 @@ func (f *Files) add(tree fs.FS, shownAs, topKind, name string) error {
 	defer file.Close()
 	value, err := input.Read(name, file)
 	if err == nil {
-		err = (*jsontext.Value)(&value).Compact(jsontext.AllowDuplicateNames(false), jsontext.AllowInvalidUTF8(false))
+		err = checkSyntax(value)
 	}
 	if err != nil {
 		return fmt.Errorf("%s: %w", shown, err)
@@ -84,6 +86,15 @@ func (f *Files) add(tree fs.FS, shownAs, topKind, name string) error {
 	}
 	f.Documents, f.paths = append(f.Documents, Document{key, value}), append(f.paths, shown)
 	return nil
+}
+
+// checkSyntax finds a JSON file's mistakes while they can still be given a line.
+func checkSyntax(value input.Raw) error {
+	err := json.Unmarshal(value, new(jsontext.Value))
+	if syntax, ok := errors.AsType[*jsontext.SyntacticError](err); ok {
+		return fmt.Errorf("line %d: %w", 1+bytes.Count(value[:syntax.ByteOffset], []byte("\n")), syntax.Err)
+	}
+	return err
 }
 
 // Blame rewrites an error about a bundle of these documents to name the file and its field.
@@ -110,10 +121,10 @@ func Export(dir string, all []Setting) error {
 			return fmt.Errorf("write %s as YAML: %w", setting.Key, err)
 		}
 		folder := filepath.Join(dir, setting.Kind)
-		if err := os.MkdirAll(folder, 0o755); err != nil {
+		if err := os.MkdirAll(folder, 0o750); err != nil {
 			return err
 		}
-		if err := os.WriteFile(filepath.Join(folder, setting.Name+".yaml"), text, 0o644); err != nil {
+		if err := os.WriteFile(filepath.Join(folder, setting.Name+".yaml"), text, 0o644); err != nil { //nolint:gosec // Settings hold no secrets, and are meant to be shared.
 			return err
 		}
 	}

@@ -99,8 +99,10 @@ func NewStore(pool pg.Pool, actions *action.Registry, log *slog.Logger, metrics 
 func (s *Store) Snapshot() *Snapshot { return s.current.Load() }
 
 // Poll reloads the settings if they have changed.
-func (s *Store) Poll(ctx context.Context) error {
-	q := db.New(s.pool)
+func (s *Store) Poll(ctx context.Context) error { return s.poll(ctx, s.pool) }
+
+func (s *Store) poll(ctx context.Context, conn db.DBTX) error {
+	q := db.New(conn)
 	revision, err := q.SettingsRevision(ctx)
 	if err != nil {
 		return fmt.Errorf("read the settings' revision: %w", err)

@@ -1,4 +1,4 @@
-module github.com/guildhall/guildhall/tools
+module github.com/guildhall/guildhall/tools/sqlc
 
 go 1.26.8
 

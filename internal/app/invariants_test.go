@@ -1,0 +1,66 @@
+package app_test
+
+import (
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	"github.com/tidwall/gjson"
+
+	"github.com/guildhall/guildhall/internal/app/apptest"
+	"github.com/guildhall/guildhall/internal/platform/pg"
+)
+
+func TestEveryInvariantCanFail(t *testing.T) {
+	g := apptest.New(t)
+	g.Set("resource/gems", `{}`)
+	g.Set("leaderboard/b", `{"reset":"@daily","rewards":[{"fromRank":1,"toRank":2,"rewards":[{"resource":"gems","amount":5}]}]}`)
+	players := g.Players(3)
+	for i, p := range players {
+		p.Post("/v1/leaderboards/b/scores", `{"score":%d}`, -i).OK()
+		p.Put("/v1/saves", `{"entries":[{"key":"k","value":1,"timestamp":1}]}`).OK()
+	}
+	g.Advance("24h")
+	g.RunJob("leaderboards.settle")
+	players[0].Post("/v1/inbox/claim-all", "").Has("items.#", "1")
+
+	unbroken := map[string]bool{}
+	for _, name := range gjson.Get(g.Ops.Get("/ops/v1/check").Has("ok", "true").Body, "invariants.#.name").Array() {
+		unbroken[name.String()] = true
+	}
+	for damage, invariant := range map[string]string{
+		`UPDATE setting_versions SET value = '{"held":1}'`: "every stored setting can be read",
+		`DELETE FROM devices`:                              "every player has a device",
+		`UPDATE balances SET amount = 6`:                   "every balance is the sum of its ledger",
+		`DELETE FROM balances`:                             "every balance is the sum of its ledger",
+		`UPDATE ledger SET balance = 6`:                    "every ledger entry follows from the one before",
+		`UPDATE save_counts SET keys = 0`:                  "every player's save keys are counted",
+		`UPDATE inbox_items SET claimed_at = now()`:        "claimed items, and no others, are paid exactly once",
+		`UPDATE inbox_items SET claimed_at = NULL`:         "claimed items, and no others, are paid exactly once",
+		`DELETE FROM inbox_items WHERE claimed_at IS NULL`: "every winner, and nobody else, is sent the prize once",
+		`UPDATE leaderboard_periods SET rewards = '[]'`:    "every winner, and nobody else, is sent the prize once",
+		`UPDATE leaderboard_standings SET score = -score`:  "standings follow the scores",
+		`INSERT INTO leaderboard_scores SELECT period_id, player_id, 1, 1 FROM leaderboard_standings`: "no score landed in a period after it was ranked",
+	} {
+		delete(unbroken, invariant)
+		require.ErrorIs(t, g.App().DB.Main.InTx(t.Context(), func(tx *pg.Tx) error {
+			_, err := tx.Exec(t.Context(), damage)
+			require.NoError(t, err)
+			report, err := g.App().Invariants.Check(t.Context(), tx)
+			require.NoError(t, err)
+			assert.False(t, report.OK)
+			assert.Contains(t, report.String(), "FAIL "+invariant, damage)
+			return assert.AnError // Undoes the damage.
+		}), assert.AnError)
+	}
+	assert.Empty(t, unbroken, "add damage that these invariants find")
+}
+
+func TestTheHourlyAuditRaisesTheAlarm(t *testing.T) {
+	g := apptest.New(t, func(g *apptest.Game) { g.ExpectErrors, g.ExpectViolations = true, true })
+	p := g.Player()
+	g.Exec("DELETE FROM devices")
+	g.RunJob("invariants.audit")
+	assert.Contains(t, g.Log(), "player "+p.ID+" has no device")
+	assert.Contains(t, g.Ops.Get("/metrics").Body, `guildhall_invariant_violations{game="test",invariant="every player has a device"} 1`)
+}
