@@ -7,6 +7,7 @@ package input
 
 import (
 	"bytes"
+	"cmp"
 	"encoding"
 	"errors"
 	"io"
@@ -32,7 +33,8 @@ type Decoder struct {
 	registry huma.Registry
 }
 
-// NewDecoder returns the decoder for values of type t.
+// NewDecoder returns the decoder for values of type t. It panics on a type that it could not
+// fill, such as a map, so that the mistake shows at start-up and not in a request.
 func NewDecoder(t reflect.Type) *Decoder {
 	registry := huma.NewMapRegistry("#/$defs/", huma.DefaultSchemaNamer)
 	return &Decoder{shape: newShape(registry, t, registry.Schema(t, true, "Value")), registry: registry}
@@ -142,7 +144,7 @@ func (r reader) list(s *shape, target reflect.Value) error {
 	target.SetZero()
 	for i := 0; r.PeekKind() != ']'; i++ {
 		if i == most {
-			return TooManyItems(most)
+			return cmp.Or[error](malformed(r.SkipValue()), TooManyItems(most))
 		}
 		target.Grow(1)
 		target.SetLen(i + 1)

@@ -2,6 +2,7 @@ package input
 
 import (
 	"encoding"
+	"fmt"
 	"reflect"
 	"slices"
 	"strings"
@@ -9,6 +10,9 @@ import (
 	"github.com/agnivade/levenshtein"
 	"github.com/danielgtaylor/huma/v2"
 )
+
+// maxMembers is the width of the bit sets that track which fields were given.
+const maxMembers = 64
 
 // shape is a Go type joined with the JSON Schema that Huma derives from its tags.
 type shape struct {
@@ -51,6 +55,11 @@ func newShape(registry huma.Registry, t reflect.Type, schema *huma.Schema) *shap
 				})
 			}
 		}
+		if len(s.members) > maxMembers {
+			panic(fmt.Sprintf("input: %s has more than %d fields", t, maxMembers))
+		}
+	case kind != reflect.String && kind != reflect.Bool && kind != reflect.Float64 && !reflect.Zero(t).CanInt():
+		panic("input: cannot decode into " + t.String())
 	}
 	return s
 }
@@ -66,10 +75,14 @@ func (s *shape) memberNames() []string {
 // Nearest returns the known name that a mistyped one was probably meant to be, if any.
 func Nearest(typed string, known []string) (string, bool) {
 	const maxEdits = 2
+	nearest, fewest := "", maxEdits+1
 	for _, name := range known {
-		if len(typed) <= len(name)+maxEdits && levenshtein.ComputeDistance(strings.ToLower(typed), strings.ToLower(name)) <= maxEdits {
-			return name, true
+		if len(typed) > len(name)+maxEdits {
+			continue
+		}
+		if edits := levenshtein.ComputeDistance(strings.ToLower(typed), strings.ToLower(name)); edits < fewest {
+			nearest, fewest = name, edits
 		}
 	}
-	return "", false
+	return nearest, fewest <= maxEdits
 }
