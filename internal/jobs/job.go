@@ -67,7 +67,11 @@ func (j *Job[Args]) Enqueue(ctx context.Context, tx *pg.Tx, args Args) error {
 
 // EnqueueAt adds a job that runs at the given game time.
 func (j *Job[Args]) EnqueueAt(ctx context.Context, tx *pg.Tx, args Args, at time.Time) error {
-	_, err := j.insert(ctx, tx, args, time.Now().Add(at.Sub(j.queue.clock.Now())))
+	wait := at.Sub(j.queue.clock.Now())
+	if wait <= 0 {
+		return j.Enqueue(ctx, tx, args) // A scheduled job would wait for the leader's next round.
+	}
+	_, err := j.insert(ctx, tx, args, time.Now().Add(wait))
 	return err
 }
 

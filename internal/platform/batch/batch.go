@@ -182,7 +182,10 @@ func (g *Group[In, Out]) run(calls []*call[In, Out]) (results []Result[Out], err
 	}
 	ctx, cancel := context.WithTimeout(context.Background(), runTimeout)
 	defer cancel()
-	return g.config.Run(ctx, requests)
+	if results, err = g.config.Run(ctx, requests); err == nil && len(results) != len(calls) {
+		return nil, fmt.Errorf("a batch of %d requests gave %d results", len(calls), len(results))
+	}
+	return results, err
 }
 
 func (c *call[In, Out]) fail(err error) {

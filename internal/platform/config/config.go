@@ -70,7 +70,7 @@ func Load(file string, env Env) (Config, error) {
 	if file != "" {
 		content, err := input.ReadFile(file)
 		if err == nil {
-			err = input.NewDecoder(reflect.TypeOf(c)).Decode(content, &c)
+			err = input.NewDecoder(reflect.TypeFor[Config]()).Decode(content, &c)
 		}
 		if err != nil {
 			return c, fmt.Errorf("%s: %w", file, err)

@@ -33,7 +33,8 @@ func NewEnv(pairs []string) Env {
 func (e Env) Get(name string) string { return e[envPrefix+name] }
 
 // Unknown returns the GUILDHALL_ variables that mean nothing here, or an error for one that is
-// a slip of the pen. The rest are tolerated because Kubernetes adds some for every service.
+// a slip of the pen. The rest are tolerated because Kubernetes adds some for every service,
+// and a file with several games may use such names as ${GUILDHALL_SECRET_A}.
 func (e Env) Unknown() ([]string, error) {
 	known := []string{
 		"ADDR", "CONFIG", "CORS_ORIGINS", "DATABASE_URL", "DIR", "GAME", "LIMIT_FACTOR", "LOG_FORMAT", "LOG_LEVEL", "OPS_ADDR",
@@ -45,7 +46,7 @@ func (e Env) Unknown() ([]string, error) {
 		if !ours || slices.Contains(known, name) {
 			continue
 		}
-		if meant, ok := input.Nearest(name, known); ok {
+		if meant, ok := input.Nearest(name, known); ok && !strings.HasPrefix(name, meant+"_") {
 			return nil, fmt.Errorf("unknown variable %s; did you mean %s%s?", variable, envPrefix, meant)
 		}
 		unknown = append(unknown, variable)

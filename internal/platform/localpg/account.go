@@ -62,7 +62,7 @@ func (a account) own(dir string) error {
 		if err != nil || path == dir {
 			return err
 		}
-		return os.Lchown(path, uid, gid)
+		return os.Lchown(path, uid, gid) //nolint:gosec // The folder is the one that the operator named, and links are not followed.
 	})
 	if err == nil {
 		// Last, so that an interrupted walk is repeated.

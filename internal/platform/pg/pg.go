@@ -2,6 +2,7 @@
 package pg
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -57,7 +58,8 @@ func Identity(url string) (string, error) {
 		return "", err
 	}
 	conn := config.ConnConfig
-	return fmt.Sprintf("%s:%d/%s", conn.Host, conn.Port, conn.Database), nil
+	database := cmp.Or(conn.Database, conn.User) // As PostgreSQL does.
+	return fmt.Sprintf("%s:%d/%s", conn.Host, conn.Port, database), nil
 }
 
 func parse(url string) (*pgxpool.Config, error) {

@@ -71,7 +71,7 @@ func (x *Index) Get(player id.ID) Key {
 func (x *Index) Range(from, count int) Keys {
 	x.mu.RLock()
 	defer x.mu.RUnlock()
-	return x.order.span(from-1, count)
+	return x.order.span(max(from, 1)-1, min(max(count, 0), len(x.slots)))
 }
 
 // Rank returns a player's rank, or 0 for none.
@@ -90,6 +90,7 @@ func (x *Index) Around(player id.ID, each int) (from int, keys Keys) {
 	if rank == 0 {
 		return 0, Keys{width: x.order.width}
 	}
+	each = min(max(each, 0), len(x.slots))
 	from = max(rank-each, 1)
 	return from, x.order.span(from-1, rank+each-from+1)
 }

@@ -23,7 +23,7 @@ const (
 func (s *Signer) IssueRefresh(subject Subject, lifetime time.Duration) string {
 	payload := append(append(make([]byte, 0, refreshPayloadBytes+sha256.Size), subject.Player[:]...), subject.Session[:]...)
 	payload = binary.BigEndian.AppendUint64(payload, uint64(subject.Epoch))
-	payload = binary.BigEndian.AppendUint64(payload, uint64(time.Now().Add(lifetime).Unix()))
+	payload = binary.BigEndian.AppendUint64(payload, uint64(time.Now().Add(min(lifetime, MaxRefreshLifetime)).Unix()))
 	return base64.RawURLEncoding.EncodeToString(append(payload, s.refreshMAC(s.secrets[0], payload)...))
 }
 

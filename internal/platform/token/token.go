@@ -62,7 +62,7 @@ type Signer struct {
 func NewSigner(game, secret string, previous []string) *Signer {
 	s := &Signer{
 		game:   game,
-		parser: jwt.NewParser(jwt.WithValidMethods([]string{"HS512"}), jwt.WithAudience(game), jwt.WithExpirationRequired()),
+		parser: jwt.NewParser(jwt.WithValidMethods([]string{"HS512"}), jwt.WithAudience(game), jwt.WithExpirationRequired(), jwt.WithStrictDecoding()),
 		cache:  cache.New[[16]byte, verified](cacheSize, Lifetime*8/10),
 	}
 	for _, key := range append([]string{secret}, previous...) {

@@ -1,0 +1,63 @@
+package jobs
+
+import (
+	"context"
+	"errors"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/guildhall/guildhall/internal/platform/pg"
+)
+
+func TestSweepsArePromptedAtStartAndByTheClockDespiteAnOrphan(t *testing.T) {
+	t.Parallel()
+	q := newQueue(t)
+	q.Sweep("sweep", func(context.Context) error { return nil })
+	q.Every("daily", 24*time.Hour, func(context.Context) error { return nil })
+	commit(t, q, func(tx *pg.Tx) error { return q.BringForward(t.Context(), tx, time.Hour) })
+	require.Equal(t, 1, count(t, q, "river_job"))
+	_, err := q.pool.Exec(t.Context(), "UPDATE river_job SET state = 'running', attempt = 1, attempted_at = now()")
+	require.NoError(t, err)
+
+	finished := start(t, q)
+	require.GreaterOrEqual(t, count(t, q, "river_job WHERE kind = 'sweep'"), 2, "Start does not wait for a leader")
+	for job := finished(); job.Kind != "sweep"; job = finished() {
+		assert.Equal(t, "daily", job.Kind)
+	}
+}
+
+func TestALongSweepHasOneSuccessor(t *testing.T) {
+	t.Parallel()
+	q, began, gate := newQueue(t), make(chan struct{}, 10), make(chan struct{})
+	sweep := q.Sweep("sweep", func(context.Context) error {
+		began <- struct{}{}
+		<-gate
+		return nil
+	})
+	done := make(chan error, 4)
+	prompt := func() { done <- sweep.job.work(t.Context(), struct{}{}) }
+	go prompt()
+	receive(t, began)
+	for range 3 {
+		go prompt()
+	}
+	require.NoError(t, errors.Join(receive(t, done), receive(t, done)))
+	assert.Empty(t, began, "sweeps do not overlap")
+	close(gate)
+	require.NoError(t, errors.Join(receive(t, done), receive(t, done)))
+	assert.Len(t, began, 1)
+}
+
+func TestRunReportsTheOutcome(t *testing.T) {
+	t.Parallel()
+	q := newQueue(t)
+	q.Every("good", 24*time.Hour, func(context.Context) error { return nil })
+	q.Every("bad", 24*time.Hour, func(context.Context) error { return errors.New("out of ink") })
+	start(t, q)
+	require.NoError(t, q.Run(t.Context(), "good"))
+	require.ErrorContains(t, q.Run(t.Context(), "bad"), "out of ink")
+	require.ErrorContains(t, q.Run(t.Context(), "other"), "there are: good, bad")
+}
