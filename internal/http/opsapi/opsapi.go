@@ -78,7 +78,7 @@ func register(api *web.API[staff.Actor], entry action.Entry) {
 // splitInput places an action's fields: those in its path there, and the rest in the query of a
 // GET or DELETE, or else in the body.
 func splitInput(api *web.API[staff.Actor], entry action.Entry) (params []*huma.Param, body *huma.Schema) {
-	whole := api.Document().Components.Schemas.SchemaFromRef(api.Schema(entry.Input).Ref)
+	whole := api.Resolve(entry.Input)
 	if entry.Method != http.MethodGet && entry.Method != http.MethodDelete {
 		body = &huma.Schema{Type: huma.TypeObject, AdditionalProperties: false, Properties: map[string]*huma.Schema{}}
 	}

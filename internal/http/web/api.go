@@ -6,6 +6,7 @@ import (
 	"context"
 	"net/http"
 	"reflect"
+	"slices"
 	"sync"
 
 	"github.com/danielgtaylor/huma/v2"
@@ -79,8 +80,21 @@ func NewAPI[Who Caller](adapter huma.Adapter, gate *Gate, options Options, authe
 	return &API[Who]{huma: huma.NewAPI(config, adapter), gate: gate, options: options, authenticate: authenticate}
 }
 
-// Document returns the OpenAPI document.
-func (a *API[Who]) Document() *huma.OpenAPI { return a.huma.OpenAPI() }
+// Document returns the OpenAPI document, once all routes have been added.
+func (a *API[Who]) Document() *huma.OpenAPI {
+	// Huma says that every list may be null, as encoding/json would write an empty one.
+	for _, schema := range a.huma.OpenAPI().Components.Schemas.Map() {
+		for _, property := range schema.Properties {
+			property.Nullable = property.Nullable && property.Type != huma.TypeArray
+		}
+	}
+	return a.huma.OpenAPI()
+}
+
+// Resolve returns the schema of a struct type itself, where Schema returns a reference to it.
+func (a *API[Who]) Resolve(t reflect.Type) *huma.Schema {
+	return a.huma.OpenAPI().Components.Schemas.SchemaFromRef(a.Schema(t).Ref)
+}
 
 // Handle adds a route without a body. Params has Huma's path, query and header tags.
 func Handle[Who Caller, Params, Reply any](a *API[Who], route Route, handle func(*Call[Who], *Params) (Reply, error)) {
@@ -113,7 +127,7 @@ func HandleBody[Who Caller, Params, Body, Reply any](a *API[Who], route Route, h
 		}
 		return handle(call, params, body)
 	})
-	item := a.Document().Paths[route.Path]
+	item := a.huma.OpenAPI().Paths[route.Path]
 	for _, operation := range []*huma.Operation{item.Post, item.Put, item.Patch} {
 		if operation != nil && operation.OperationID == route.Name {
 			operation.RequestBody = &huma.RequestBody{Required: true, Content: JSONContent(a.Schema(reflect.TypeFor[Body]()))}
@@ -125,7 +139,7 @@ func HandleBody[Who Caller, Params, Body, Reply any](a *API[Who], route Route, h
 func (a *API[Who]) HandleRaw(route Route, describe func(*huma.Operation), handle func(*Call[Who]) ([]byte, error)) {
 	operation := a.operation(route)
 	describe(operation)
-	a.Document().AddOperation(operation)
+	a.huma.OpenAPI().AddOperation(operation)
 	a.huma.Adapter().Handle(operation, operation.Middlewares.Handler(func(exchange huma.Context) {
 		call, _ := exchange.Context().(*Call[Who])
 		reply, err := handle(call)
@@ -141,7 +155,7 @@ func (a *API[Who]) HandleRaw(route Route, describe func(*huma.Operation), handle
 
 // Schema returns a reference to the schema of a type, which it adds to the document.
 func (a *API[Who]) Schema(t reflect.Type) *huma.Schema {
-	return a.Document().Components.Schemas.Schema(t, true, "Empty")
+	return a.huma.OpenAPI().Components.Schemas.Schema(t, true, "Empty")
 }
 
 // JSONContent describes a JSON body.
@@ -158,6 +172,9 @@ func (a *API[Who]) operation(route Route) *huma.Operation {
 			Description: "An error. Branch on its code.",
 			Content:     map[string]*huma.MediaType{problemType: {Schema: a.Schema(reflect.TypeFor[Problem]())}},
 		}},
+	}
+	if document := a.huma.OpenAPI(); !slices.ContainsFunc(document.Tags, func(tag *huma.Tag) bool { return tag.Name == route.Tag }) {
+		document.Tags = append(document.Tags, &huma.Tag{Name: route.Tag})
 	}
 	if !route.Public {
 		operation.Security = []map[string][]string{{bearerScheme: {}}}

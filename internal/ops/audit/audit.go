@@ -53,8 +53,8 @@ func Record(ctx context.Context, conn db.DBTX, deed Deed) error {
 	return nil
 }
 
-// Row is one stored change.
-type Row struct {
+// Entry is one stored change.
+type Entry struct {
 	ID        int64     `json:"id,string"`
 	CreatedAt time.Time `json:"createdAt"`
 	Actor     string    `json:"actor"`
@@ -67,8 +67,8 @@ type Row struct {
 
 // Trail is a page of the record, newest first.
 type Trail struct {
-	Rows []Row  `json:"rows"`
-	Next string `json:"next,omitzero"`
+	Rows []Entry `json:"rows"`
+	Next string  `json:"next,omitzero"`
 }
 
 // List returns a page of the record.
@@ -82,7 +82,7 @@ func List(ctx context.Context, conn db.DBTX, request page.Request) (Trail, error
 		return Trail{}, fmt.Errorf("read the audit trail: %w", err)
 	}
 	rows, next := page.Cut(rows, request.Limit, func(row db.AuditListRow) int64 { return row.ID })
-	return Trail{Next: next, Rows: batch.Column(rows, func(row db.AuditListRow) Row {
-		return Row{row.ID, row.CreatedAt, row.Actor, row.Action, row.Target, row.Reason, row.Before, row.After}
+	return Trail{Next: next, Rows: batch.Column(rows, func(row db.AuditListRow) Entry {
+		return Entry{row.ID, row.CreatedAt, row.Actor, row.Action, row.Target, row.Reason, row.Before, row.After}
 	})}, nil
 }
