@@ -20,6 +20,9 @@ const (
 	valueAttempts    = 30
 )
 
+// errBusy puts a job back to wait for another of its kind, without holding a worker or costing an attempt.
+var errBusy = errors.New("another run is under way")
+
 // Spec describes a kind of job.
 type Spec struct {
 	Name string
@@ -92,6 +95,9 @@ func (j *Job[Args]) Timeout(*river.Job[envelope[Args]]) time.Duration { return j
 func (j *Job[Args]) Work(ctx context.Context, job *river.Job[envelope[Args]]) error {
 	q, started := j.queue, time.Now()
 	err := j.attempt(ctx, job.Args.Args)
+	if errors.Is(err, errBusy) {
+		return river.JobSnooze(pollInterval)
+	}
 	q.durations.WithLabelValues(job.Kind).Observe(time.Since(started).Seconds())
 
 	refusal, refused := errors.AsType[*fault.Error](err)

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"strings"
 	"sync"
-	"sync/atomic"
 	"time"
 
 	"github.com/riverqueue/river"
@@ -37,21 +36,12 @@ func (q *Queue) Every(name string, interval time.Duration, work func(context.Con
 // Sweep declares work that looks in tables for whatever has fallen due. It runs at start, every
 // 15 seconds and when the clock is advanced. It is not unique, so an orphaned run blocks nothing.
 func (q *Queue) Sweep(name string, work func(context.Context) error) *Schedule {
-	var (
-		running sync.Mutex
-		waiting atomic.Bool
-	)
+	var running sync.Mutex
 	s := q.schedule(name, func(ctx context.Context) error {
-		// Behind a long run one successor is enough: it will see all that this one would.
-		if waiting.Swap(true) {
-			return nil
+		if !running.TryLock() {
+			return errBusy
 		}
-		running.Lock()
 		defer running.Unlock()
-		waiting.Store(false)
-		if err := q.Refresh(ctx); err != nil {
-			return err
-		}
 		return work(ctx)
 	})
 	s.sweep = true

@@ -6,6 +6,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/riverqueue/river"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
@@ -29,26 +30,27 @@ func TestSweepsArePromptedAtStartAndByTheClockDespiteAnOrphan(t *testing.T) {
 	}
 }
 
-func TestALongSweepHasOneSuccessor(t *testing.T) {
+func TestASweepWaitsForTheOneBeforeIt(t *testing.T) {
 	t.Parallel()
 	q, began, gate := newQueue(t), make(chan struct{}, 10), make(chan struct{})
-	sweep := q.Sweep("sweep", func(context.Context) error {
+	q.Sweep("sweep", func(context.Context) error {
 		began <- struct{}{}
 		<-gate
 		return nil
 	})
-	done := make(chan error, 4)
-	prompt := func() { done <- sweep.job.work(t.Context(), struct{}{}) }
-	go prompt()
+	snoozed, unsubscribe := q.client.Subscribe(river.EventKindJobSnoozed)
+	defer unsubscribe()
+	start(t, q)
 	receive(t, began)
-	for range 3 {
-		go prompt()
-	}
-	require.NoError(t, errors.Join(receive(t, done), receive(t, done)))
+
+	done := make(chan error, 1)
+	go func() { done <- q.Run(t.Context(), "sweep") }()
+	receive(t, snoozed)
 	assert.Empty(t, began, "sweeps do not overlap")
+	assert.Empty(t, done)
 	close(gate)
-	require.NoError(t, errors.Join(receive(t, done), receive(t, done)))
-	assert.Len(t, began, 1)
+	require.NoError(t, receive(t, done))
+	assert.NotEmpty(t, began)
 }
 
 func TestRunReportsTheOutcome(t *testing.T) {

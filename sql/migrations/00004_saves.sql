@@ -27,15 +27,22 @@ END $$;
 
 CREATE TABLE save_counts (
     player_id uuid PRIMARY KEY REFERENCES players,
-    keys      integer NOT NULL CONSTRAINT save_key_limit CHECK (keys <= 1000)
+    keys      integer NOT NULL
 );
 
 -- +goose StatementBegin
 CREATE FUNCTION count_save_key() RETURNS trigger LANGUAGE plpgsql AS $$
+DECLARE
+    counted save_counts;
 BEGIN
     INSERT INTO save_counts (player_id, keys)
     VALUES (coalesce(NEW.player_id, OLD.player_id), CASE WHEN NEW.value IS NULL THEN -1 ELSE 1 END)
-    ON CONFLICT (player_id) DO UPDATE SET keys = save_counts.keys + excluded.keys;
+    ON CONFLICT (player_id) DO UPDATE SET keys = save_counts.keys + excluded.keys
+    RETURNING * INTO counted;
+    -- Not a CHECK, because a batch needs to be told whose write to leave out.
+    IF counted.keys > 1000 THEN
+        RAISE check_violation USING CONSTRAINT = 'save_key_limit', DETAIL = counted.player_id;
+    END IF;
     RETURN NULL;
 END $$;
 -- +goose StatementEnd

@@ -2,6 +2,7 @@ package leaderboard
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"net/http"
 
@@ -61,10 +62,12 @@ func (s *Service) submitForPlayers(ctx context.Context, call *action.Call, in *s
 		if err != nil {
 			return err
 		}
-		if results[0].Err != nil {
-			return fault.Retry(results[0].Err)
-		}
 		for i, result := range results {
+			if errors.Is(result.Err, errPeriodOver) {
+				return fault.Retry(result.Err)
+			} else if result.Err != nil {
+				return fault.Under(fault.Item("scores", i), result.Err)
+			}
 			kept.Scores = append(kept.Scores, Score{players[i], result.Value})
 		}
 		call.Changed("leaderboard/"+in.Name, nil, in.Scores)

@@ -218,3 +218,17 @@ func TestBadRulesAreRefusedAtTheField(t *testing.T) {
 	}
 	g.Ops.Get("/ops/v1/config/leaderboard/b").Has("version", "1")
 }
+
+func TestAWriteInDoubtIsA503AndReloadsTheRanks(t *testing.T) {
+	g := apptest.New(t)
+	g.Set("leaderboard/b", `{}`)
+	p := g.Player()
+	submit(p, 1).OK()
+	// The trigger cuts the connection, and the update stands for a commit that went through unseen.
+	g.Exec(`UPDATE leaderboard_scores SET score = 2;
+		CREATE FUNCTION cut() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN PERFORM pg_terminate_backend(pg_backend_pid()); RETURN NEW; END';
+		CREATE TRIGGER cut BEFORE INSERT ON leaderboard_scores FOR EACH ROW EXECUTE FUNCTION cut()`)
+	p.Get(board).Has("entries.#.score", "[1]")
+	submit(p, 2).Fails(503, "unavailable")
+	p.Get(board).Has("entries.#.score", "[2]")
+}

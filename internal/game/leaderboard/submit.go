@@ -102,15 +102,14 @@ func (l *live) submitBatch(ctx context.Context, requests []submission) (results 
 // write stores the scores of distinct players, and returns the score that each now has.
 func (c *change) write(ctx context.Context, q *db.Queries, requests []submission) ([]batch.Result[int64], error) {
 	l := c.live
+	fitting := slices.DeleteFunc(slices.Clone(requests), c.overflows)
 	changed, err := q.ScoresWrite(ctx, db.ScoresWriteParams{
 		PeriodID: l.period, Keep: string(l.keep), Now: l.frame.Clock.Now(),
-		Players:   batch.Column(requests, func(s submission) id.ID { return s.Player }),
-		Scores:    batch.Column(requests, func(s submission) int64 { return s.Score.Score }),
-		ReachedUs: batch.Column(requests, func(s submission) int64 { return s.reachedUs }),
+		Players:   batch.Column(fitting, func(s submission) id.ID { return s.Player }),
+		Scores:    batch.Column(fitting, func(s submission) int64 { return s.Score.Score }),
+		ReachedUs: batch.Column(fitting, func(s submission) int64 { return s.reachedUs }),
 	})
-	if pg.OutOfRange(err) {
-		return nil, fault.New(fault.Conflict, "score_overflow", "the sum would not fit in 64 bits").At("score")
-	} else if err != nil {
+	if err != nil {
 		return nil, fmt.Errorf("write scores: %w", err)
 	}
 	kept := make(map[id.ID]int64, len(changed.Players))
@@ -119,12 +118,32 @@ func (c *change) write(ctx context.Context, q *db.Queries, requests []submission
 		c.put = append(c.put, l.key(player, changed.Scores[i], changed.ReachedUs[i]))
 	}
 	return batch.Column(requests, func(s submission) batch.Result[int64] {
-		if !changed.Open {
+		switch score, written := kept[s.Player]; {
+		case !changed.Open:
 			return batch.Result[int64]{Err: errPeriodOver}
-		}
-		if score, ok := kept[s.Player]; ok {
+		case written:
 			return batch.Result[int64]{Value: score}
+		case c.overflows(s):
+			return batch.Result[int64]{Err: fault.New(fault.Conflict, "score_overflow", "the sum would not fit in 64 bits").At("score")}
+		default:
+			return batch.Result[int64]{Value: c.before(s.Player)}
 		}
-		return batch.Result[int64]{Value: c.index.Get(s.Player).Field(0, l.descending)}
 	}), nil
+}
+
+// before returns a player's score before this change, or 0.
+func (c *change) before(player id.ID) int64 {
+	if key := c.index.Get(player); key != nil {
+		return key.Field(0, c.live.descending)
+	}
+	return 0
+}
+
+// overflows keeps a sum that PostgreSQL would refuse from rolling back the others in its batch.
+func (c *change) overflows(s submission) bool {
+	if c.live.keep != Sum {
+		return false
+	}
+	before := c.before(s.Player)
+	return (before+s.Score.Score > before) != (s.Score.Score > 0)
 }

@@ -57,49 +57,58 @@ func (s state) outcome(entry Entry) (Outcome, error) {
 	return Outcome{Key: entry.Key, Applied: s.written || s.repeated, Version: s.version, Timestamp: s.timestamp}, nil
 }
 
-// writeBatch is one statement unless a request is guarded. A guard that fails rolls the batch
-// back, and the batch is split until that request stands alone.
+// writeBatch is one statement unless a request is guarded. Guards are checked after the write,
+// which has locked the rows; one that fails rolls the batch back, to be run again without it.
 func (s *Service) writeBatch(ctx context.Context, requests []write) ([]batch.Result[[]Outcome], error) {
 	pool := s.frame.DB.Batch
 	if !slices.ContainsFunc(requests, func(w write) bool { return slices.ContainsFunc(w.entries, Entry.guarded) }) {
-		results, _, err := s.store(ctx, db.New(pool), requests)
-		return results, err
+		return s.store(ctx, db.New(pool), requests)
 	}
 	return pg.InTxValue(ctx, pool, func(tx *pg.Tx) ([]batch.Result[[]Outcome], error) {
-		results, receipts, err := s.store(ctx, db.New(tx), requests)
+		results, err := s.store(ctx, db.New(tx), requests)
 		if err != nil {
 			return nil, err
 		}
-		return results, s.wallets.Acknowledge(ctx, tx, receipts)
+		return results, s.wallets.Acknowledge(ctx, tx, receipts(requests, results))
 	})
 }
 
-func (s *Service) store(ctx context.Context, q *db.Queries, requests []write) ([]batch.Result[[]Outcome], []wallet.Receipt, error) {
+func (s *Service) store(ctx context.Context, q *db.Queries, requests []write) ([]batch.Result[[]Outcome], error) {
 	states, err := s.upsert(ctx, q, requests)
 	if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
 	if err := addUnwritten(ctx, q, requests, states); err != nil {
-		return nil, nil, err
+		return nil, err
 	}
-	results := make([]batch.Result[[]Outcome], len(requests))
-	var receipts []wallet.Receipt
+	results, culprits := make([]batch.Result[[]Outcome], len(requests)), batch.Culprits{}
 	for i, request := range requests {
 		for _, entry := range request.entries {
 			outcome, err := states[slot{request.player, entry.Key}].outcome(entry)
-			if err != nil {
-				return nil, nil, err
-			}
-			results[i].Value = append(results[i].Value, outcome)
-			if !outcome.Applied {
-				continue
-			}
-			for _, delivery := range entry.Deliveries {
-				receipts = append(receipts, wallet.Receipt{Delivery: delivery, Player: request.player, SaveKey: entry.Key, SaveVersion: outcome.Version})
+			if results[i].Value = append(results[i].Value, outcome); err != nil {
+				culprits[request.player] = err
 			}
 		}
 	}
-	return results, receipts, nil
+	if len(culprits) > 0 {
+		return nil, culprits
+	}
+	return results, nil
+}
+
+// receipts returns the deliveries that the applied entries name.
+func receipts(requests []write, results []batch.Result[[]Outcome]) (all []wallet.Receipt) {
+	for i, request := range requests {
+		for n, outcome := range results[i].Value {
+			if !outcome.Applied {
+				continue
+			}
+			for _, delivery := range request.entries[n].Deliveries {
+				all = append(all, wallet.Receipt{Delivery: delivery, Player: request.player, SaveKey: outcome.Key, SaveVersion: outcome.Version})
+			}
+		}
+	}
+	return all
 }
 
 // upsert writes the entries that are newer, and returns their states.
@@ -120,8 +129,9 @@ func (s *Service) upsert(ctx context.Context, q *db.Queries, requests []write) (
 		}
 	}
 	written, err := q.SavesWrite(ctx, rows)
-	if pg.Violates(err, "save_key_limit") {
-		return nil, fault.New(fault.Conflict, "too_many_keys", "a player can have at most %d keys", MaxKeys).At("entries")
+	if detail, violated := pg.Violation(err, "save_key_limit"); violated {
+		player, _ := id.Parse(detail)
+		return nil, batch.Culprits{player: fault.New(fault.Conflict, "too_many_keys", "a player can have at most %d keys", MaxKeys).At("entries")}
 	} else if err != nil {
 		return nil, fmt.Errorf("write saves: %w", err)
 	}

@@ -22,7 +22,7 @@ import (
 )
 
 const (
-	// MaxKeys is how many keys a player can have. The constraint save_key_limit enforces it.
+	// MaxKeys is how many keys a player can have. The trigger count_save_key enforces it.
 	MaxKeys = 1000
 
 	maxKeyLength = 128

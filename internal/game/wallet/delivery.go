@@ -42,7 +42,8 @@ func (s *Service) Deliveries(ctx context.Context, player id.ID, request page.Req
 }
 
 // Acknowledge ends deliveries, in the transaction that writes their saves. If another write took
-// one in before, it fails, and the transaction must roll back: the goods would be held twice.
+// one in before, it fails with the players at fault as batch.Culprits, and the transaction must
+// roll back: the goods would be held twice.
 func (s *Service) Acknowledge(ctx context.Context, tx *pg.Tx, receipts []Receipt) error {
 	if len(receipts) == 0 {
 		return nil
@@ -61,14 +62,18 @@ func (s *Service) Acknowledge(ctx context.Context, tx *pg.Tx, receipts []Receipt
 	for _, row := range rows {
 		stored[row.ID] = Receipt{row.ID, row.PlayerID, row.SaveKey, row.SaveVersion}
 	}
+	culprits := batch.Culprits{}
 	for _, receipt := range receipts {
 		switch holder := stored[receipt.Delivery]; {
 		case holder.Player != receipt.Player:
-			return fault.New(fault.NotFound, "delivery_not_found", "there is no delivery %s", receipt.Delivery).At("deliveries")
+			culprits[receipt.Player] = fault.New(fault.NotFound, "delivery_not_found", "there is no delivery %s", receipt.Delivery).At("deliveries")
 		case holder != receipt:
-			return fault.New(fault.Conflict, "delivery_acknowledged", "delivery %s is already in version %d of %q; read that save again",
+			culprits[receipt.Player] = fault.New(fault.Conflict, "delivery_acknowledged", "delivery %s is already in version %d of %q; read that save again",
 				receipt.Delivery, holder.SaveVersion, holder.SaveKey).At("deliveries")
 		}
+	}
+	if len(culprits) > 0 {
+		return culprits
 	}
 	return nil
 }

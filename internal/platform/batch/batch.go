@@ -30,6 +30,13 @@ type Result[Out any] struct {
 	Err   error
 }
 
+// Culprits is the error of a batch that rolled back because of some of its requests, by their keys.
+// They fail, and the rest run again together. Use it for what callers can cause at will, since
+// finding each by halving would let one slow everyone.
+type Culprits map[id.ID]error
+
+func (c Culprits) Error() string { return fmt.Sprintf("%d requests of the batch were refused", len(c)) }
+
 // Config describes one kind of batch.
 type Config[In, Out any] struct {
 	// Run does a batch atomically and returns one result for each request, in order. If it fails,
@@ -151,6 +158,7 @@ func (g *Group[In, Out]) take(taken map[id.ID]struct{}, answered int) []*call[In
 
 func (g *Group[In, Out]) answer(calls []*call[In, Out]) {
 	results, err := g.run(calls)
+	culprits, _ := errors.AsType[Culprits](err)
 	switch {
 	case err == nil:
 		for i, c := range calls {
@@ -160,6 +168,18 @@ func (g *Group[In, Out]) answer(calls []*call[In, Out]) {
 	case pg.Unreachable(err):
 		for _, c := range calls {
 			c.fail(fault.Retry(err))
+		}
+	case slices.ContainsFunc(calls, func(c *call[In, Out]) bool { return culprits[c.key] != nil }):
+		var rest []*call[In, Out]
+		for _, c := range calls {
+			if refusal := culprits[c.key]; refusal != nil {
+				c.fail(refusal)
+			} else {
+				rest = append(rest, c)
+			}
+		}
+		if len(rest) > 0 {
+			g.answer(rest)
 		}
 	case len(calls) == 1:
 		calls[0].fail(err)

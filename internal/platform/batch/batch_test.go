@@ -204,3 +204,19 @@ func TestDistinctKeepsOrderAndItsInput(t *testing.T) {
 	assert.Equal(t, []int{3, 1, 2}, Distinct(values))
 	assert.Equal(t, []int{3, 1, 3, 2, 1}, values)
 }
+
+func TestCulpritsFailAndTheRestRunOnceMore(t *testing.T) {
+	t.Parallel()
+	synctest.Test(t, func(t *testing.T) {
+		b := newBench(t, 0, func(requests []request) error {
+			if slices.Contains(requests, 20) {
+				return Culprits{{2}: assert.AnError, {4}: assert.AnError}
+			}
+			return nil
+		})
+		b.send(t.Context(), t, 10, 20, 30, 40, 50)
+		b.release()
+		assert.Equal(t, [][]request{{10, 20, 30, 40, 50}, {10, 30, 50}}, b.batches)
+		assert.Equal(t, map[request]error{20: assert.AnError, 40: assert.AnError}, b.errs)
+	})
+}

@@ -235,6 +235,9 @@ func (r reader) expect(kind jsontext.Kind, what string) (jsontext.Token, error) 
 		return token, malformed(err)
 	}
 	if got := token.Kind(); got != kind && (kind != 't' || got != 'f') {
+		if got == '"' {
+			what += ", not text"
+		}
 		return token, fault.Field("", "expected %s", what)
 	}
 	return token, nil

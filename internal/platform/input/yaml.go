@@ -32,6 +32,8 @@ func yamlToJSON(text []byte) (Raw, error) {
 	} else if err != nil && strings.Contains(err.Error(), "unknown anchor") {
 		// The library's message quotes the value, which may be a secret.
 		return nil, errors.New("a value starts with * but names no anchor; put it in quotes")
+	} else if err != nil && bytes.Contains(text, []byte("\n\t")) {
+		return nil, fmt.Errorf("%w; indent with spaces, not tabs", err)
 	} else if err != nil {
 		return nil, err
 	}

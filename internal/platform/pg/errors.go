@@ -14,14 +14,13 @@ import (
 // NoRows reports whether a query for one row found none.
 func NoRows(err error) bool { return errors.Is(err, pgx.ErrNoRows) }
 
-// Violates reports whether err is a violation of the named constraint.
-func Violates(err error, constraint string) bool {
-	refusal, ok := errors.AsType[*pgconn.PgError](err)
-	return ok && refusal.ConstraintName == constraint
+// Violation reports whether err is a violation of the named constraint, and returns its detail.
+func Violation(err error, constraint string) (detail string, violated bool) {
+	if refusal, ok := errors.AsType[*pgconn.PgError](err); ok && refusal.ConstraintName == constraint {
+		return refusal.Detail, true
+	}
+	return "", false
 }
-
-// OutOfRange reports whether arithmetic overflowed.
-func OutOfRange(err error) bool { return state(err) == "22003" }
 
 // Unreachable reports whether the database was down, out of resources or too slow. A write
 // that fails like this may still have been committed.

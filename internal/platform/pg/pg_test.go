@@ -46,9 +46,11 @@ func TestUnreachableTellsOutagesFromMistakes(t *testing.T) {
 	} {
 		assert.False(t, pg.Unreachable(err), err)
 	}
-	assert.True(t, pg.Violates(twice, "once"))
-	assert.False(t, pg.Violates(twice, "other"))
-	assert.True(t, pg.OutOfRange(overflow))
+	detail, violated := pg.Violation(twice, "once")
+	assert.True(t, violated)
+	assert.Contains(t, detail, "already exists")
+	_, violated = pg.Violation(twice, "other")
+	assert.False(t, violated)
 	assert.True(t, pg.NoRows(none))
 }
 
