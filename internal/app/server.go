@@ -119,6 +119,9 @@ func (s *Server) start(ctx context.Context, options Options) error {
 			s.onStop(game.Jobs.Stop)
 		}
 	}
+	if !options.Roles.Worker {
+		s.process.Log.WarnContext(ctx, "without the worker role no job runs, so prizes wait until a server starts with it")
+	}
 	if err := s.listenForOperators(ctx, options.Roles.Ops); err != nil || !options.Roles.API {
 		return err
 	}
@@ -144,12 +147,12 @@ func (s *Server) listenForOperators(ctx context.Context, withAPI bool) error {
 		running, stop := context.WithCancel(context.WithoutCancel(ctx))
 		s.onStop(func(context.Context) error { stop(); return nil })
 		for _, game := range s.Games {
-			jobsUI, err := opsapi.NewJobsUI(running, game.Frame, game.Tokens)
+			jobsUI, err := opsapi.NewJobsUI(running, game.Frame, game.gate, game.Tokens)
 			if err != nil {
 				return err
 			}
 			games[game.config.Name] = listener.Operated{
-				API: game.opsAPI, Jobs: jobsUI, Profiles: opsapi.AdminOnly(game.Frame, game.Tokens, listener.Profiles()),
+				API: game.opsAPI, Jobs: jobsUI, Profiles: opsapi.AdminOnly(game.Frame, game.gate, game.Tokens, listener.Profiles()),
 			}
 		}
 	}

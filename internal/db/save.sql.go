@@ -79,12 +79,13 @@ func (q *Queries) SaveKeys(ctx context.Context, arg SaveKeysParams) ([]SaveKeysR
 
 const savesCompare = `-- name: SavesCompare :many
 SELECT s.player_id, s.key, s.client_ms, s.version, s.created, (s.value IS NULL)::boolean AS deleted,
-       (s.client_ms = w.client_ms AND s.value IS NOT DISTINCT FROM w.value)::boolean AS identical
+       (s.client_ms = w.client_ms AND s.value IS NOT DISTINCT FROM w.value
+        AND (w.digest IS NULL OR w.digest IS NOT DISTINCT FROM s.digest))::boolean AS identical
 FROM (
     SELECT unnest($1::uuid[]) AS player_id, unnest($2::text[]) AS key,
-           unnest($3::jsonb[]) AS value, unnest($4::bigint[]) AS client_ms
+           unnest($3::jsonb[]) AS value, unnest($4::bigint[]) AS client_ms, unnest($5::bytea[]) AS digest
 ) w
-JOIN LATERAL (SELECT player_id, client_ms, version, written_at, size, created, key, patch_digest, value FROM saves WHERE player_id = w.player_id AND key = w.key LIMIT 1) s ON true
+JOIN LATERAL (SELECT player_id, client_ms, version, written_at, size, created, key, digest, value FROM saves WHERE player_id = w.player_id AND key = w.key LIMIT 1) s ON true
 `
 
 type SavesCompareParams struct {
@@ -92,6 +93,7 @@ type SavesCompareParams struct {
 	Keys       []string
 	Contents   [][]byte
 	Timestamps []int64
+	Digests    [][]byte
 }
 
 type SavesCompareRow struct {
@@ -111,6 +113,7 @@ func (q *Queries) SavesCompare(ctx context.Context, arg SavesCompareParams) ([]S
 		arg.Keys,
 		arg.Contents,
 		arg.Timestamps,
+		arg.Digests,
 	)
 	if err != nil {
 		return nil, err
@@ -138,22 +141,13 @@ func (q *Queries) SavesCompare(ctx context.Context, arg SavesCompareParams) ([]S
 	return items, nil
 }
 
-const savesPruneDeleted = `-- name: SavesPruneDeleted :exec
-DELETE FROM saves WHERE value IS NULL AND written_at < $1
-`
-
-func (q *Queries) SavesPruneDeleted(ctx context.Context, before time.Time) error {
-	_, err := q.db.Exec(ctx, savesPruneDeleted, before)
-	return err
-}
-
 const savesRead = `-- name: SavesRead :many
-SELECT w.position::int AS position, s.value, s.client_ms, s.version, s.created, s.patch_digest
+SELECT w.position::int AS position, s.value, s.client_ms, s.version, s.created, s.digest
 FROM (
     SELECT unnest($1::uuid[]) AS player_id, unnest($2::text[]) AS key,
            generate_subscripts($1::uuid[], 1) AS position
 ) w
-JOIN LATERAL (SELECT player_id, client_ms, version, written_at, size, created, key, patch_digest, value FROM saves WHERE player_id = w.player_id AND key = w.key LIMIT 1) s ON true
+JOIN LATERAL (SELECT player_id, client_ms, version, written_at, size, created, key, digest, value FROM saves WHERE player_id = w.player_id AND key = w.key LIMIT 1) s ON true
 `
 
 type SavesReadParams struct {
@@ -162,12 +156,12 @@ type SavesReadParams struct {
 }
 
 type SavesReadRow struct {
-	Position    int32
-	Value       []byte
-	ClientMs    int64
-	Version     int64
-	Created     bool
-	PatchDigest []byte
+	Position int32
+	Value    []byte
+	ClientMs int64
+	Version  int64
+	Created  bool
+	Digest   []byte
 }
 
 func (q *Queries) SavesRead(ctx context.Context, arg SavesReadParams) ([]SavesReadRow, error) {
@@ -185,7 +179,7 @@ func (q *Queries) SavesRead(ctx context.Context, arg SavesReadParams) ([]SavesRe
 			&i.ClientMs,
 			&i.Version,
 			&i.Created,
-			&i.PatchDigest,
+			&i.Digest,
 		); err != nil {
 			return nil, err
 		}
@@ -214,24 +208,24 @@ func (q *Queries) SavesTotalSize(ctx context.Context, arg SavesTotalSizeParams) 
 }
 
 const savesWrite = `-- name: SavesWrite :many
-INSERT INTO saves AS s (player_id, key, value, client_ms, size, patch_digest, version, created, written_at)
+INSERT INTO saves AS s (player_id, key, value, client_ms, size, digest, version, created, written_at)
 SELECT unnest($1::uuid[]), unnest($2::text[]), convert_from(unnest($3::bytea[]), 'UTF8')::jsonb,
        unnest($4::bigint[]), unnest($5::int[]), unnest($6::bytea[]), 1, true, $7
 ON CONFLICT (player_id, key) DO UPDATE
-SET value = excluded.value, client_ms = excluded.client_ms, size = excluded.size, patch_digest = excluded.patch_digest,
+SET value = excluded.value, client_ms = excluded.client_ms, size = excluded.size, digest = excluded.digest,
     version = s.version + 1, created = s.value IS NULL, written_at = excluded.written_at
 WHERE s.client_ms < excluded.client_ms
 RETURNING player_id, key, version, client_ms, created
 `
 
 type SavesWriteParams struct {
-	Players      []id.ID
-	Keys         []string
-	Contents     [][]byte
-	Timestamps   []int64
-	Sizes        []int32
-	PatchDigests [][]byte
-	Now          time.Time
+	Players    []id.ID
+	Keys       []string
+	Contents   [][]byte
+	Timestamps []int64
+	Sizes      []int32
+	Digests    [][]byte
+	Now        time.Time
 }
 
 type SavesWriteRow struct {
@@ -252,7 +246,7 @@ func (q *Queries) SavesWrite(ctx context.Context, arg SavesWriteParams) ([]Saves
 		arg.Contents,
 		arg.Timestamps,
 		arg.Sizes,
-		arg.PatchDigests,
+		arg.Digests,
 		arg.Now,
 	)
 	if err != nil {

@@ -313,18 +313,6 @@ func (q *Queries) LedgerList(ctx context.Context, arg LedgerListParams) ([]Ledge
 	return items, nil
 }
 
-const resourceInUse = `-- name: ResourceInUse :one
-SELECT (EXISTS (SELECT FROM balances b WHERE b.resource = $1)
-     OR EXISTS (SELECT FROM deliveries d WHERE d.resource = $1))::boolean
-`
-
-func (q *Queries) ResourceInUse(ctx context.Context, resource string) (bool, error) {
-	row := q.db.QueryRow(ctx, resourceInUse, resource)
-	var column_1 bool
-	err := row.Scan(&column_1)
-	return column_1, err
-}
-
 const walletsLock = `-- name: WalletsLock :many
 SELECT id FROM players WHERE id = ANY($1::uuid[]) ORDER BY id FOR NO KEY UPDATE
 `

@@ -56,10 +56,10 @@ func (p *corePlayer) write(ctx context.Context, entry gameapi.SaveWrite, status 
 func (p *corePlayer) save(ctx context.Context) error {
 	now := time.Now().UnixMilli()
 	at := func(timestamp int64) gameapi.SaveCondition { return gameapi.SaveCondition{Timestamp: timestamp} }
-	if err := p.write(ctx, gameapi.SaveWrite{Key: "stages", Value: input.Raw("[1]"), SaveCondition: at(now)}, "applied"); err != nil {
+	if err := p.write(ctx, gameapi.SaveWrite{Key: "stages", Value: input.Measured{Raw: input.Raw("[1]")}, SaveCondition: at(now)}, "applied"); err != nil {
 		return err
 	}
-	if err := p.write(ctx, gameapi.SaveWrite{Key: "stages", Value: input.Raw("[]"), SaveCondition: at(now - 1)}, "stale"); err != nil {
+	if err := p.write(ctx, gameapi.SaveWrite{Key: "stages", Value: input.Measured{Raw: input.Raw("[]")}, SaveCondition: at(now - 1)}, "stale"); err != nil {
 		return err
 	}
 	patch := gameapi.SavePatch{Patch: []input.Raw{fmt.Appendf(nil, `{"op":"add","path":"/-","value":%d}`, p.rank)}, SaveCondition: at(now + 1)}
@@ -116,7 +116,7 @@ func (p *corePlayer) useRewards(ctx context.Context) error {
 	}
 	held, won, left := wallet.Balances{}, wallet.Balances{}, wallet.Balances{}
 	var spending gameapi.Spending
-	bag := gameapi.SaveWrite{Key: "bag", Value: input.Raw("true"), SaveCondition: gameapi.SaveCondition{Timestamp: time.Now().UnixMilli()}}
+	bag := gameapi.SaveWrite{Key: "bag", Value: input.Measured{Raw: input.Raw("true")}, SaveCondition: gameapi.SaveCondition{Timestamp: time.Now().UnixMilli()}}
 	for _, amount := range p.prize {
 		won[amount.Resource] = amount.Amount
 	}

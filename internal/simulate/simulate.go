@@ -8,6 +8,7 @@ import (
 	"io"
 	"maps"
 	"net/http"
+	"os"
 	"reflect"
 	"slices"
 	"strings"
@@ -15,6 +16,7 @@ import (
 
 	"github.com/schollz/progressbar/v3"
 	"golang.org/x/sync/errgroup"
+	"golang.org/x/term"
 )
 
 const (
@@ -71,7 +73,7 @@ func Run(ctx context.Context, options Options) error {
 // each does one step for every player, several at a time, behind a progress bar.
 func each[Player any](ctx context.Context, r *run, step string, players []Player, do func(context.Context, Player) error) error {
 	bar := progressbar.NewOptions(len(players), progressbar.OptionSetWriter(r.Progress), progressbar.OptionShowCount(),
-		progressbar.OptionSetDescription(fmt.Sprintf("%-10s", step)), progressbar.OptionThrottle(100*time.Millisecond))
+		progressbar.OptionSetDescription(fmt.Sprintf("%-10s", step)), progressbar.OptionThrottle(redrawEvery(r.Progress)))
 	defer fmt.Fprintln(r.Progress)
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(concurrency)
@@ -84,6 +86,14 @@ func each[Player any](ctx context.Context, r *run, step string, players []Player
 		})
 	}
 	return group.Wait()
+}
+
+// redrawEvery keeps a bar from filling a log with its frames.
+func redrawEvery(out io.Writer) time.Duration {
+	if file, ok := out.(*os.File); ok && term.IsTerminal(int(file.Fd())) {
+		return 100 * time.Millisecond
+	}
+	return time.Minute
 }
 
 func expect[T any](what string, got, want T) error {

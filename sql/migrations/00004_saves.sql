@@ -9,8 +9,8 @@ CREATE TABLE saves (
     -- Whether the last write found no value. It tells a writer that expected none that it was right.
     created      boolean NOT NULL,
     key          text COLLATE "C" NOT NULL,
-    -- Set if the last write was a patch, so that a repeat of it is recognised.
-    patch_digest bytea,
+    -- Of the last write's patch and deliveries, so that only a true repeat passes for one.
+    digest       bytea,
     -- NULL is a deleted key, kept so that a delayed write cannot bring it back.
     value        jsonb,
     PRIMARY KEY (player_id, key)
@@ -53,3 +53,18 @@ CREATE TRIGGER count_update AFTER UPDATE ON saves FOR EACH ROW
     WHEN ((OLD.value IS NULL) <> (NEW.value IS NULL)) EXECUTE FUNCTION count_save_key();
 CREATE TRIGGER count_delete AFTER DELETE ON saves FOR EACH ROW
     WHEN (OLD.value IS NOT NULL) EXECUTE FUNCTION count_save_key();
+
+-- +goose StatementBegin
+CREATE FUNCTION forget_deleted_keys() RETURNS trigger LANGUAGE plpgsql AS $$
+BEGIN
+    DELETE FROM saves WHERE player_id = NEW.player_id AND key IN (
+        SELECT key FROM saves WHERE player_id = NEW.player_id AND value IS NULL AND key <> NEW.key
+        ORDER BY written_at DESC OFFSET 999
+    );
+    RETURN NULL;
+END $$;
+-- +goose StatementEnd
+
+-- A player's last 1,000 deleted keys are remembered.
+CREATE TRIGGER forget_deleted AFTER INSERT OR UPDATE ON saves FOR EACH ROW
+    WHEN (NEW.value IS NULL) EXECUTE FUNCTION forget_deleted_keys();

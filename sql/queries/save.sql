@@ -2,11 +2,11 @@
 -- Values travel as bytes and are parsed row by row. A jsonb[] parameter would be parsed all at once,
 -- into megabytes that the server then maps and unmaps for every batch.
 -- name: SavesWrite :many
-INSERT INTO saves AS s (player_id, key, value, client_ms, size, patch_digest, version, created, written_at)
+INSERT INTO saves AS s (player_id, key, value, client_ms, size, digest, version, created, written_at)
 SELECT unnest(@players::uuid[]), unnest(@keys::text[]), convert_from(unnest(@contents::bytea[]), 'UTF8')::jsonb,
-       unnest(@timestamps::bigint[]), unnest(@sizes::int[]), unnest(@patch_digests::bytea[]), 1, true, @now
+       unnest(@timestamps::bigint[]), unnest(@sizes::int[]), unnest(@digests::bytea[]), 1, true, @now
 ON CONFLICT (player_id, key) DO UPDATE
-SET value = excluded.value, client_ms = excluded.client_ms, size = excluded.size, patch_digest = excluded.patch_digest,
+SET value = excluded.value, client_ms = excluded.client_ms, size = excluded.size, digest = excluded.digest,
     version = s.version + 1, created = s.value IS NULL, written_at = excluded.written_at
 WHERE s.client_ms < excluded.client_ms
 RETURNING player_id, key, version, client_ms, created;
@@ -14,15 +14,16 @@ RETURNING player_id, key, version, client_ms, created;
 -- Tells, for entries that were not written, what is stored and whether it is the very same write.
 -- name: SavesCompare :many
 SELECT s.player_id, s.key, s.client_ms, s.version, s.created, (s.value IS NULL)::boolean AS deleted,
-       (s.client_ms = w.client_ms AND s.value IS NOT DISTINCT FROM w.value)::boolean AS identical
+       (s.client_ms = w.client_ms AND s.value IS NOT DISTINCT FROM w.value
+        AND (w.digest IS NULL OR w.digest IS NOT DISTINCT FROM s.digest))::boolean AS identical
 FROM (
     SELECT unnest(@players::uuid[]) AS player_id, unnest(@keys::text[]) AS key,
-           unnest(@contents::jsonb[]) AS value, unnest(@timestamps::bigint[]) AS client_ms
+           unnest(@contents::jsonb[]) AS value, unnest(@timestamps::bigint[]) AS client_ms, unnest(@digests::bytea[]) AS digest
 ) w
 JOIN LATERAL (SELECT * FROM saves WHERE player_id = w.player_id AND key = w.key LIMIT 1) s ON true;
 
 -- name: SavesRead :many
-SELECT w.position::int AS position, s.value, s.client_ms, s.version, s.created, s.patch_digest
+SELECT w.position::int AS position, s.value, s.client_ms, s.version, s.created, s.digest
 FROM (
     SELECT unnest(@players::uuid[]) AS player_id, unnest(@keys::text[]) AS key,
            generate_subscripts(@players::uuid[], 1) AS position
@@ -36,9 +37,6 @@ SELECT coalesce(sum(size), 0)::bigint FROM saves WHERE player_id = @player_id AN
 SELECT key, size FROM saves
 WHERE player_id = @player_id AND key > @after AND value IS NOT NULL
 ORDER BY key LIMIT @most::int;
-
--- name: SavesPruneDeleted :exec
-DELETE FROM saves WHERE value IS NULL AND written_at < @before;
 
 -- name: CheckSaveCounts :many
 SELECT format('player %s has %s save keys but a count of %s', player_id, coalesce(s.keys, 0), coalesce(c.keys, 0))::text

@@ -58,10 +58,6 @@ SELECT id, resource, amount, balance, source, reason, created_at FROM ledger
 WHERE player_id = @player_id AND id < @before_id
 ORDER BY id DESC LIMIT @most::int;
 
--- name: ResourceInUse :one
-SELECT (EXISTS (SELECT FROM balances b WHERE b.resource = @resource)
-     OR EXISTS (SELECT FROM deliveries d WHERE d.resource = @resource))::boolean;
-
 -- name: CheckBalancesEqualLedger :many
 SELECT format('player %s holds %s %s but the ledger sums to %s',
               player_id, coalesce(b.amount, 0), resource, coalesce(l.total, 0))::text

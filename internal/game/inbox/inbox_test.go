@@ -150,10 +150,11 @@ func TestMailIsSentWholeAndOnce(t *testing.T) {
 	assert.Equal(t, 2, g.Count("inbox_items"))
 }
 
-func TestAPromiseOutlivesItsResource(t *testing.T) {
+func TestAnExpiryMustBeATimeThatCanBeShown(t *testing.T) {
 	g, p := newGame(t)
-	claim := mail(g, p, fiveGems, "")
-	g.Ops.Delete("/ops/v1/config/resource/gems").OK()
-	p.Post(claim, "").OK()
-	p.Get("/v1/wallet").Has("balances.gems", "5")
+	for _, expiry := range []string{"9999-12-31T23:59:59-05:00", "2027-01-01T00:00:00Z", "2028-01-01"} {
+		g.Ops.Keyed().Post("/ops/v1/mail", `{"playerIds":[%q],"title":"x","expiresAt":%q}`, p.ID, expiry).Fails(422, "invalid_field").At("expiresAt")
+	}
+	mail(g, p, fiveGems, `,"expiresAt":"9999-12-31T23:59:59.9999999Z"`)
+	p.Get("/v1/inbox").Has("items.#", "1")
 }

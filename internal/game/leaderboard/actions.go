@@ -68,7 +68,7 @@ func (s *Service) submitForPlayers(ctx context.Context, call *action.Call, in *s
 			} else if result.Err != nil {
 				return fault.Under(fault.Item("scores", i), result.Err)
 			}
-			kept.Scores = append(kept.Scores, Score{players[i], result.Value})
+			kept.Scores = append(kept.Scores, Score{players[i], result.Value.Score})
 		}
 		call.Changed("leaderboard/"+in.Name, nil, in.Scores)
 		return nil

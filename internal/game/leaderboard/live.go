@@ -27,7 +27,7 @@ type live struct {
 	period      int64
 	descending  bool
 	keep        Keep
-	submissions *batch.Group[submission, int64]
+	submissions *batch.Group[submission, taken]
 	lastStamp   atomic.Int64
 
 	// writing is held from before a write until the index shows it, and during a load. So the
@@ -38,7 +38,7 @@ type live struct {
 
 func newLive(frame game.Frame, period int64, rules *Rules) *live {
 	l := &live{frame: frame, period: period, descending: rules.descending(), keep: rules.Keep}
-	l.submissions = batch.New(batch.Config[submission, int64]{Run: l.submitBatch, Key: func(s submission) id.ID { return s.Player }})
+	l.submissions = batch.New(batch.Config[submission, taken]{Run: l.submitBatch, Key: func(s submission) id.ID { return s.Player }})
 	return l
 }
 

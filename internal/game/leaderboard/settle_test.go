@@ -169,3 +169,19 @@ func TestALargeSettlementResumesAfterAFailure(t *testing.T) {
 	g.RunJob(settle)
 	assert.Equal(t, size-1, g.Count("inbox_items"))
 }
+
+func TestARetryAfterAResetCanStayOutOfTheNewPeriod(t *testing.T) {
+	g := newDaily(t, 1)
+	p := g.Player()
+	submit(g.Player(), 60).OK()
+	period, keyed := p.Get(board).Text("period.id"), p.Keyed()
+	p.Post(board+"/scores", `{"score":40,"period":%q}`, period).OK()
+	first := keyed.Post(board+"/scores", `{"score":50}`).Has("rank", "2")
+
+	g.Advance("24h")
+	g.Set("leaderboard/b", `{"reset":"0 0 * * *","maxScore":45}`)
+	assert.Equal(t, first.Body, keyed.Post(board+"/scores", `{"score":50}`).Body)
+	p.Keyed().Post(board+"/scores", `{"score":50}`).Fails(422, "score_out_of_bounds")
+	p.Post(board+"/scores", `{"score":40,"period":%q}`, period).Fails(409, "period_over").At("period")
+	p.Get(board).Has("entries", "[]")
+}

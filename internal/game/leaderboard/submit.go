@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strconv"
 
 	"github.com/guildhall/guildhall/internal/db"
 	"github.com/guildhall/guildhall/internal/ops/idempotency"
@@ -25,38 +26,75 @@ type Score struct {
 	Score  int64 `json:"score"`
 }
 
+// Submission is a score from a player's client.
+type Submission struct {
+	Score
+	// Period, if set, is the id of the only period that may take the score.
+	Period string
+	// Key is an idempotency key. A board that sums requires one.
+	Key string
+}
+
 type submission struct {
 	Score
 	reachedUs int64
 	key       idempotency.Key
+	// refusal applies unless the key shows that the score was taken before.
+	refusal error
 }
 
-// Submit takes a score from a player's client, and returns the score that the board now keeps
-// and its rank. A board that sums requires an idempotency key.
-func (s *Service) Submit(ctx context.Context, name string, score Score, keyName string) (kept, rank int64, err error) {
-	err = s.inCurrentPeriod(ctx, name, func(r *running) error {
-		if r.rules.ServerOnly {
-			return fault.New(fault.Forbidden, "server_only", "this board takes scores only from the game's servers")
+// taken is what a period kept of a submission. It is stored with the idempotency key.
+type taken struct {
+	Period int64 `json:"period"`
+	Score  int64 `json:"score"`
+}
+
+// Submit returns the score that the board keeps for the player, and the player's rank.
+func (s *Service) Submit(ctx context.Context, name string, in Submission) (score, rank int64, err error) {
+	var kept taken
+	err = s.inCurrentPeriod(ctx, name, func(r *running) (err error) {
+		request := submission{Score: in.Score, reachedUs: r.live.stamp(), refusal: r.refusal(in)}
+		if r.rules.Keep == Sum || in.Key != "" {
+			request.key, err = idempotency.NewKey(in.Player, in.Key, "leaderboard/"+name, in.Score.Score)
+		} else {
+			err = request.refusal
 		}
-		if err := r.rules.checkScore(score.Score); err != nil {
+		if err != nil {
 			return err
-		}
-		request := submission{Score: score, reachedUs: r.live.stamp()}
-		if r.rules.Keep == Sum || keyName != "" {
-			if request.key, err = idempotency.NewKey(score.Player, keyName, "leaderboard/"+name, score.Score); err != nil {
-				return err
-			}
 		}
 		if kept, err = r.live.submissions.Do(ctx, request); err != nil {
 			return err
 		}
-		index, err := r.live.ranks(ctx)
-		if err == nil {
-			rank = int64(index.Rank(score.Player))
-		}
+		rank, err = s.rankIn(ctx, name, r, kept.Period, in.Player)
 		return err
 	})
-	return kept, rank, err
+	return kept.Score, rank, err
+}
+
+func (r *running) refusal(in Submission) error {
+	switch {
+	case r.rules.ServerOnly:
+		return fault.New(fault.Forbidden, "server_only", "this board takes scores only from the game's servers")
+	case in.Period != "" && in.Period != strconv.FormatInt(r.ID, 10):
+		return fault.New(fault.Conflict, "period_over", "that period is not running").At("period")
+	}
+	return r.rules.checkScore(in.Score.Score)
+}
+
+// rankIn returns 0 if the score has been removed since, or its board deleted.
+func (s *Service) rankIn(ctx context.Context, name string, r *running, period int64, player id.ID) (int64, error) {
+	if period == r.ID {
+		index, err := r.live.ranks(ctx)
+		if err != nil {
+			return 0, err
+		}
+		return int64(index.Rank(player)), nil
+	}
+	n, err := s.Around(ctx, name, strconv.FormatInt(period, 10), player, 0)
+	if refusal, ok := errors.AsType[*fault.Error](err); ok && refusal.Kind == fault.NotFound {
+		return 0, nil
+	}
+	return n.Own.Rank, err
 }
 
 // inCurrentPeriod runs write, and again in the next period if this one ended meanwhile.
@@ -75,7 +113,7 @@ func (s *Service) inCurrentPeriod(ctx context.Context, name string, write func(*
 }
 
 // submitBatch is one statement unless a request has an idempotency key.
-func (l *live) submitBatch(ctx context.Context, requests []submission) (results []batch.Result[int64], err error) {
+func (l *live) submitBatch(ctx context.Context, requests []submission) (results []batch.Result[taken], err error) {
 	c, err := l.begin(ctx)
 	if err != nil {
 		return nil, err
@@ -85,10 +123,10 @@ func (l *live) submitBatch(ctx context.Context, requests []submission) (results 
 
 	pool := l.frame.DB.Batch
 	if slices.ContainsFunc(requests, func(s submission) bool { return !s.key.IsZero() }) {
-		results, err = pg.InTxValue(ctx, pool, func(tx *pg.Tx) ([]batch.Result[int64], error) {
+		results, err = pg.InTxValue(ctx, pool, func(tx *pg.Tx) ([]batch.Result[taken], error) {
 			c.put = nil
 			keyOf := func(s submission) idempotency.Key { return s.key }
-			return idempotency.Batch(ctx, tx, requests, keyOf, func(fresh []submission) ([]batch.Result[int64], error) {
+			return idempotency.Batch(ctx, tx, requests, keyOf, func(fresh []submission) ([]batch.Result[taken], error) {
 				return c.write(ctx, db.New(tx), fresh)
 			})
 		})
@@ -100,9 +138,9 @@ func (l *live) submitBatch(ctx context.Context, requests []submission) (results 
 }
 
 // write stores the scores of distinct players, and returns the score that each now has.
-func (c *change) write(ctx context.Context, q *db.Queries, requests []submission) ([]batch.Result[int64], error) {
+func (c *change) write(ctx context.Context, q *db.Queries, requests []submission) ([]batch.Result[taken], error) {
 	l := c.live
-	fitting := slices.DeleteFunc(slices.Clone(requests), c.overflows)
+	fitting := slices.DeleteFunc(slices.Clone(requests), func(s submission) bool { return s.refusal != nil || c.overflows(s) })
 	changed, err := q.ScoresWrite(ctx, db.ScoresWriteParams{
 		PeriodID: l.period, Keep: string(l.keep), Now: l.frame.Clock.Now(),
 		Players:   batch.Column(fitting, func(s submission) id.ID { return s.Player }),
@@ -117,16 +155,18 @@ func (c *change) write(ctx context.Context, q *db.Queries, requests []submission
 		kept[player] = changed.Scores[i]
 		c.put = append(c.put, l.key(player, changed.Scores[i], changed.ReachedUs[i]))
 	}
-	return batch.Column(requests, func(s submission) batch.Result[int64] {
+	return batch.Column(requests, func(s submission) batch.Result[taken] {
 		switch score, written := kept[s.Player]; {
 		case !changed.Open:
-			return batch.Result[int64]{Err: errPeriodOver}
+			return batch.Result[taken]{Err: errPeriodOver}
+		case s.refusal != nil:
+			return batch.Result[taken]{Err: s.refusal}
 		case written:
-			return batch.Result[int64]{Value: score}
+			return batch.Result[taken]{Value: taken{l.period, score}}
 		case c.overflows(s):
-			return batch.Result[int64]{Err: fault.New(fault.Conflict, "score_overflow", "the sum would not fit in 64 bits").At("score")}
+			return batch.Result[taken]{Err: fault.New(fault.Conflict, "score_overflow", "the sum would not fit in 64 bits").At("score")}
 		default:
-			return batch.Result[int64]{Value: c.before(s.Player)}
+			return batch.Result[taken]{Value: taken{l.period, c.before(s.Player)}}
 		}
 	}), nil
 }

@@ -11,7 +11,6 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/guildhall/guildhall/internal/app/apptest"
-	"github.com/guildhall/guildhall/internal/http/web"
 	"github.com/guildhall/guildhall/internal/platform/id"
 	"github.com/guildhall/guildhall/internal/platform/pg/pgtest"
 	"github.com/guildhall/guildhall/internal/platform/token"
@@ -178,12 +177,12 @@ func TestNicknames(t *testing.T) {
 	g.Set("players/default", `{"nicknameMaxLength":12}`)
 	p := g.Player()
 	for _, name := range []string{"真true", "Mörkö", "😀😀", strings.Repeat("龙", 12), strings.Repeat("👨\u200d👩\u200d👧", 12), `<b>"x"</b>`} {
-		assert.Equal(t, name, p.Patch("/v1/me", `{"nickname":%s}`, web.Encode(name)).OK().Text("nickname"))
+		assert.Equal(t, name, p.Patch("/v1/me", `{"nickname":%q}`, name).OK().Text("nickname"))
 		assert.Equal(t, name, p.Post("/v1/players/lookup", `{"ids":[%q]}`, p.ID).Text("players.0.nickname"))
 		assert.Equal(t, name, g.Guest.Activate(p.Device).Get("/v1/me").Text("nickname"))
 	}
-	for _, name := range []string{"", "   ", "\u200b", "a\nb", "a\u202eb", strings.Repeat("龙", 13)} {
-		p.Patch("/v1/me", `{"nickname":%s}`, web.Encode(name)).Fails(422, "invalid_field").At("nickname")
+	for _, name := range []string{"", "   ", "\u200b", "\u3164", "a\nb", "a\u202eb", strings.Repeat("龙", 13)} {
+		p.Patch("/v1/me", `{"nickname":%q}`, name).Fails(422, "invalid_field").At("nickname")
 	}
 	p.Patch("/v1/me", `{"nickname":"a\u0000"}`).Fails(422, "invalid_text").At("nickname")
 }

@@ -105,7 +105,10 @@ func (s *Service) Rename(ctx context.Context, player id.ID, nickname string) (Pr
 }
 
 func checkNickname(nickname string, maxLength int) error {
-	if length := uniseg.GraphemeClusterCount(nickname); length > maxLength || uniseg.StringWidth(nickname) == 0 {
+	visible := func(r rune) bool {
+		return unicode.In(r, unicode.L, unicode.N, unicode.P, unicode.S, unicode.Cn) && !unicode.Is(unicode.Other_Default_Ignorable_Code_Point, r)
+	}
+	if uniseg.GraphemeClusterCount(nickname) > maxLength || !strings.ContainsFunc(nickname, visible) {
 		return fault.Field("nickname", "expected 1 to %d visible characters", maxLength)
 	}
 	if strings.ContainsFunc(nickname, func(r rune) bool { return unicode.In(r, unicode.Cc, unicode.Bidi_Control, unicode.Zl, unicode.Zp) }) {

@@ -20,11 +20,11 @@ type write struct {
 	entries []Entry
 }
 
-func (w write) size() (bytes int) {
+func (w write) size() (total int) {
 	for _, entry := range w.entries {
-		bytes += len(entry.Key) + len(entry.Value)
+		total += len(entry.Key) + entry.Value.Size
 	}
-	return bytes
+	return total
 }
 
 type slot struct {
@@ -116,16 +116,16 @@ func (s *Service) upsert(ctx context.Context, q *db.Queries, requests []write) (
 	n := len(requests)
 	rows := db.SavesWriteParams{
 		Now: s.frame.Clock.Now(), Players: make([]id.ID, 0, n), Keys: make([]string, 0, n), Contents: make([][]byte, 0, n),
-		Timestamps: make([]int64, 0, n), Sizes: make([]int32, 0, n), PatchDigests: make([][]byte, 0, n),
+		Timestamps: make([]int64, 0, n), Sizes: make([]int32, 0, n), Digests: make([][]byte, 0, n),
 	}
 	for _, request := range requests {
 		for _, entry := range request.entries {
 			rows.Players = append(rows.Players, request.player)
 			rows.Keys = append(rows.Keys, entry.Key)
-			rows.Contents = append(rows.Contents, entry.Value)
+			rows.Contents = append(rows.Contents, entry.Value.Raw)
 			rows.Timestamps = append(rows.Timestamps, entry.Timestamp)
-			rows.Sizes = append(rows.Sizes, int32(len(entry.Value)))
-			rows.PatchDigests = append(rows.PatchDigests, entry.patchDigest)
+			rows.Sizes = append(rows.Sizes, int32(entry.Value.Size))
+			rows.Digests = append(rows.Digests, entry.digest())
 		}
 	}
 	written, err := q.SavesWrite(ctx, rows)
@@ -150,7 +150,8 @@ func addUnwritten(ctx context.Context, q *db.Queries, requests []write, states m
 			if !states[slot{request.player, entry.Key}].written {
 				wanted.Players = append(wanted.Players, request.player)
 				wanted.Keys = append(wanted.Keys, entry.Key)
-				wanted.Contents = append(wanted.Contents, entry.Value)
+				wanted.Contents = append(wanted.Contents, entry.Value.Raw)
+				wanted.Digests = append(wanted.Digests, entry.digest())
 				wanted.Timestamps = append(wanted.Timestamps, entry.Timestamp)
 			}
 		}

@@ -3,12 +3,16 @@ package save
 import (
 	"bytes"
 	"context"
-	"crypto/sha256"
 
 	"github.com/guildhall/guildhall/internal/platform/fault"
 	"github.com/guildhall/guildhall/internal/platform/id"
 	"github.com/guildhall/guildhall/internal/platform/input"
 	"github.com/guildhall/guildhall/internal/platform/jsonpatch"
+)
+
+const (
+	smallValueBytes = 64 << 10
+	patchingBytes   = 2 << 20
 )
 
 // Patch writes the entry with the stored value, changed by an RFC 6902 patch, as its value.
@@ -17,7 +21,7 @@ func (s *Service) Patch(ctx context.Context, player id.ID, entry Entry, patch []
 	if err := s.check(entry); err != nil {
 		return Outcome{}, err
 	}
-	entry.patchDigest = digest(patch, entry.Deliveries)
+	entry.patch = patch
 	for {
 		rows, err := s.reads.Do(ctx, read{player, []string{entry.Key}})
 		if err != nil {
@@ -29,7 +33,7 @@ func (s *Service) Patch(ctx context.Context, player id.ID, entry Entry, patch []
 		}
 		outcome, err := state{
 			version: row.Version, timestamp: row.ClientMs, created: row.Created, deleted: row.Value == nil,
-			repeated: entry.Timestamp == row.ClientMs && bytes.Equal(entry.patchDigest, row.PatchDigest),
+			repeated: entry.Timestamp == row.ClientMs && row.Value != nil && bytes.Equal(entry.digest(), row.Digest),
 		}.outcome(entry)
 		if err != nil || entry.Timestamp <= row.ClientMs {
 			return outcome, err
@@ -37,7 +41,7 @@ func (s *Service) Patch(ctx context.Context, player id.ID, entry Entry, patch []
 
 		patched := entry
 		patched.ExpectedVersion = &row.Version
-		if patched.Value, err = jsonpatch.Apply(row.Value, patch, input.MaxRawBytes); err != nil {
+		if patched.Value, err = s.apply(ctx, row.Value, patch); err != nil {
 			return Outcome{}, fault.Under("patch", err)
 		}
 		if outcome, err = s.WriteOne(ctx, player, patched); !fault.Is(err, "version_conflict") {
@@ -46,13 +50,13 @@ func (s *Service) Patch(ctx context.Context, player id.ID, entry Entry, patch []
 	}
 }
 
-func digest(patch []input.Raw, deliveries []id.ID) []byte {
-	hash := sha256.New()
-	for _, operation := range patch {
-		hash.Write(operation)
+// apply bounds the large values that are being patched at once, since each takes tens of times its size in memory.
+func (s *Service) apply(ctx context.Context, value input.Raw, patch []input.Raw) (input.Measured, error) {
+	if weight := min(int64(len(value)), patchingBytes); weight > smallValueBytes {
+		if err := s.patching.Acquire(ctx, weight); err != nil {
+			return input.Measured{}, err
+		}
+		defer s.patching.Release(weight)
 	}
-	for _, delivery := range deliveries {
-		hash.Write(delivery[:])
-	}
-	return hash.Sum(nil)[:16]
+	return jsonpatch.Apply(value, patch, input.MaxRawBytes)
 }

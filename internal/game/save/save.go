@@ -3,13 +3,13 @@
 package save
 
 import (
-	"context"
 	"strings"
 	"time"
 	"unicode"
 	"unicode/utf8"
 
 	"github.com/prometheus/client_golang/prometheus"
+	"golang.org/x/sync/semaphore"
 
 	"github.com/guildhall/guildhall/internal/db"
 	"github.com/guildhall/guildhall/internal/game"
@@ -26,8 +26,6 @@ const (
 	MaxKeys = 1000
 
 	maxKeyLength = 128
-	// deletionMemory is how long a deleted key refuses older writes.
-	deletionMemory = 30 * 24 * time.Hour
 )
 
 // Rules is the setting saves/default.
@@ -37,25 +35,26 @@ type Rules struct {
 
 // Service is the saves of one game.
 type Service struct {
-	frame   game.Frame
-	wallets *wallet.Service
-	rules   *settings.Kind[Rules]
-	writes  *batch.Group[write, []Outcome]
-	reads   *batch.Group[read, []stored]
-	stale   prometheus.Counter
+	frame    game.Frame
+	wallets  *wallet.Service
+	rules    *settings.Kind[Rules]
+	writes   *batch.Group[write, []Outcome]
+	reads    *batch.Group[read, []stored]
+	patching *semaphore.Weighted
+	stale    prometheus.Counter
 }
 
 // New declares the feature.
 func New(frame game.Frame, wallets *wallet.Service) *Service {
 	s := &Service{
-		frame: frame, wallets: wallets,
+		frame: frame, wallets: wallets, patching: semaphore.NewWeighted(patchingBytes),
 		stale: frame.Metrics.NewCounter(prometheus.CounterOpts{Name: "saves_stale_total", Help: "Entries that lost to a newer timestamp."}),
 		rules: settings.Declare(frame.Settings, settings.Spec[Rules]{
 			Kind: "saves", Summary: "Limits on save writes", Single: true,
 			Default: Rules{MaxClockSkew: clock.Duration(15 * time.Minute)},
 			Prepare: func(_ string, rules *Rules) error {
-				if time.Duration(rules.MaxClockSkew) < time.Second {
-					return fault.Field("maxClockSkew", "expected at least 1s")
+				if skew := time.Duration(rules.MaxClockSkew); skew < time.Second || skew > 48*time.Hour {
+					return fault.Field("maxClockSkew", "expected between 1s and 48h")
 				}
 				return nil
 			},
@@ -65,9 +64,6 @@ func New(frame game.Frame, wallets *wallet.Service) *Service {
 		Run: s.writeBatch, Workers: 2, Size: write.size, Key: func(w write) id.ID { return w.player },
 	})
 	s.reads = batch.New(batch.Config[read, []stored]{Run: s.readBatch, Workers: 2, Size: read.size})
-	frame.Jobs.Every("saves.prune", 24*time.Hour, func(ctx context.Context) error {
-		return db.New(frame.DB.Main).SavesPruneDeleted(ctx, frame.Clock.Now().Add(-deletionMemory))
-	})
 	frame.Invariants.Declare("every player's save keys are counted", (*db.Queries).CheckSaveCounts)
 	return s
 }

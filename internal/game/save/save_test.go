@@ -193,13 +193,24 @@ func TestADeletionIsAWrite(t *testing.T) {
 	putAt(p, "2", 30, 1).Fails(409, "version_conflict")
 	putAt(p, "2", 30, 0).Has("results.0", "%s", result("applied", 3, 30))
 
-	p.Delete("/v1/saves/gone?timestamp=1").OK()
-	g.RunJob("saves.prune")
-	assert.Equal(t, 2, g.Count("saves"))
-	g.Advance("721h")
-	g.RunJob("saves.prune")
-	p.Get("/v1/saves").Has("entries.#.key", `["k"]`)
-	assert.Equal(t, 1, g.Count("saves"))
+	p.Delete("/v1/saves/k?timestamp=40.0").Has("timestamp", "40")
+}
+
+func TestOnlyTheLastThousandDeletionsAreRemembered(t *testing.T) {
+	g := apptest.New(t)
+	p := g.Player()
+	put(p, "kept", "1", 1).OK()
+	g.Exec(`INSERT INTO saves SELECT '` + p.ID + `', 5, 1, to_timestamp(n), 0, true, n FROM generate_series(1, 1000) n`)
+	p.Delete("/v1/saves/newest?timestamp=5").OK()
+	assert.Equal(t, 1001, g.Count("saves"))
+	put(p, "1", "1", 1).Has("results.0.status", `"applied"`)
+	put(p, "2", "1", 1).Has("results.0.status", `"stale"`)
+}
+
+func TestExponentsCountAsTheirDigits(t *testing.T) {
+	p := apptest.New(t).Player()
+	p.Put("/v1/saves", "%s", entries(0, 20, "["+strings.Repeat("1e990,", 1000)+"0]")).OK()
+	p.Get("/v1/saves").Has("entries.#", "16")
 }
 
 func TestWritesFollowAModel(t *testing.T) {
@@ -243,6 +254,7 @@ func TestADeliveryEntersASaveExactlyOnce(t *testing.T) {
 	}
 
 	put(p, "bag", "0", 10).OK()
+	p.Put("/v1/saves", `{"entries":[{"key":"bag","value":0,"timestamp":10,"deliveries":[%q]}]}`, delivery).Has("results.0.status", `"stale"`)
 	take(p, "bag", 5).Has("results.0.status", `"stale"`)
 	take(thief, "bag", 20).Fails(404, "delivery_not_found")
 	thief.Get("/v1/saves").Has("entries", "[]")

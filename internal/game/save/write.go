@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"context"
+	"crypto/sha256"
 	"slices"
 	"time"
 
@@ -15,8 +16,8 @@ import (
 // Entry is a write to one key.
 type Entry struct {
 	Key string
-	// Value nil deletes the key.
-	Value input.Raw
+	// A zero Value deletes the key.
+	Value input.Measured
 	// Timestamp is the client's clock, in Unix milliseconds.
 	Timestamp int64
 	// ExpectedVersion, if set, must be the stored version, or 0 where there is no value.
@@ -24,7 +25,7 @@ type Entry struct {
 	// Deliveries are acknowledged if the entry is applied.
 	Deliveries []id.ID
 
-	patchDigest []byte
+	patch []input.Raw
 }
 
 // Outcome is the state of a key after a write to it.
@@ -58,7 +59,7 @@ func (s *Service) Write(ctx context.Context, player id.ID, entries []Entry) ([]O
 	for i, entry := range entries {
 		n, _ := slices.BinarySearchFunc(newest, entry.Key, func(e Entry, key string) int { return cmp.Compare(e.Key, key) })
 		outcomes[i] = written[n]
-		if entry.Timestamp != newest[n].Timestamp || !bytes.Equal(entry.Value, newest[n].Value) {
+		if entry.Timestamp != newest[n].Timestamp || !bytes.Equal(entry.Value.Raw, newest[n].Value.Raw) {
 			outcomes[i].Applied = false
 		}
 		if !outcomes[i].Applied {
@@ -109,3 +110,18 @@ func newestPerKey(entries []Entry) ([]Entry, error) {
 
 // guarded reports whether the entry can be refused after it has been written, and so needs a transaction.
 func (e Entry) guarded() bool { return e.ExpectedVersion != nil || len(e.Deliveries) > 0 }
+
+// digest stands for what the stored value cannot show of a write: its patch and its deliveries.
+func (e Entry) digest() []byte {
+	if len(e.patch) == 0 && len(e.Deliveries) == 0 {
+		return nil
+	}
+	hash := sha256.New()
+	for _, operation := range e.patch {
+		hash.Write(operation)
+	}
+	for _, delivery := range slices.SortedFunc(slices.Values(e.Deliveries), id.Compare) {
+		hash.Write(delivery[:])
+	}
+	return hash.Sum(nil)[:16]
+}

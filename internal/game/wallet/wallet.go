@@ -4,7 +4,6 @@ package wallet
 
 import (
 	"context"
-	"fmt"
 
 	"github.com/prometheus/client_golang/prometheus"
 
@@ -53,7 +52,7 @@ func New(frame game.Frame, players *player.Service) *Service {
 	s := &Service{
 		frame: frame, players: players,
 		resources: settings.Declare(frame.Settings, settings.Spec[Resource]{
-			Kind: "resource", Summary: "A currency or item that players can hold", Changed: keepHoldings,
+			Kind: "resource", Summary: "A currency or item that players can hold", Changed: keepForGood,
 		}),
 		moved: frame.Metrics.NewCounterVec(prometheus.CounterOpts{
 			Name: "wallet_moved_total", Help: "Units of each resource, granted or spent.",
@@ -85,24 +84,16 @@ func (s *Service) Check(amounts []Amount, in *settings.Snapshot) error {
 	return nil
 }
 
-// heldByClient is false for a resource that has left the catalogue, so that what was promised
-// before is still paid, into a balance.
 func (s *Service) heldByClient(resource string) bool {
 	known := s.resources.Get(resource)
 	return known != nil && known.Held == Client
 }
 
-// keepHoldings refuses a change that would strand what players already hold.
-func keepHoldings(ctx context.Context, tx *pg.Tx, name string, before, after *Resource) error {
+// keepForGood refuses any change of hands. It would strand what players hold, what inboxes and
+// prizes have promised them, and what is being granted at that moment.
+func keepForGood(_ context.Context, _ *pg.Tx, name string, before, after *Resource) error {
 	if before == nil || after != nil && after.Held == before.Held {
 		return nil
 	}
-	used, err := db.New(tx).ResourceInUse(ctx, name)
-	if err != nil {
-		return fmt.Errorf("look for holders of %s: %w", name, err)
-	}
-	if used {
-		return fault.New(fault.Conflict, "resource_in_use", "players have been granted %s, so it stays, held by the %s", name, before.Held)
-	}
-	return nil
+	return fault.New(fault.Conflict, "resource_is_permanent", "players may hold or be owed %s, so it stays, held by the %s; use a new name", name, before.Held)
 }

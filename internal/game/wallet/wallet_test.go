@@ -87,9 +87,9 @@ func TestAKeySpendsOnce(t *testing.T) {
 
 func TestAKeyGrantsOnce(t *testing.T) {
 	g, p := newGame(t)
-	operator := g.Ops.Keyed()
-	apptest.Concurrently(16, func(int) apptest.Reply {
-		return operator.Post("/ops/v1/players/"+p.ID+"/wallet/grant", `{"rewards":%s}`, gems(5)).Has("balances", `{"gems":5}`)
+	operator, tokens := g.Ops.Keyed(), []string{g.Token(g.App(), "finance"), g.Token(g.App(), "finance")}
+	apptest.Concurrently(16, func(i int) apptest.Reply {
+		return operator.As(tokens[i%2]).Post("/ops/v1/players/"+p.ID+"/wallet/grant", `{"rewards":%s}`, gems(5)).Has("balances", `{"gems":5}`)
 	})
 	assert.Equal(t, 1, g.Count("audit WHERE action = 'wallet.grant'"))
 }
@@ -104,13 +104,10 @@ func TestABalanceNeverOverflows(t *testing.T) {
 	spend(p.Keyed(), gems(math.MaxInt64)).Has("balances.gems", "0")
 }
 
-func TestAResourceThatIsHeldCannotChangeHands(t *testing.T) {
-	g, p := newGame(t)
-	g.Grant(p, `[{"resource":"potion","amount":1},{"resource":"gems","amount":1}]`)
-	g.Ops.Put("/ops/v1/config/resource/gems", `{"value":{"held":"client"}}`).Fails(409, "resource_in_use")
-	g.Ops.Delete("/ops/v1/config/resource/potion").Fails(409, "resource_in_use")
-	g.Set("resource/coins", `{"held":"client"}`)
-	g.Ops.Delete("/ops/v1/config/resource/coins").OK()
+func TestAResourceIsForGood(t *testing.T) {
+	g, _ := newGame(t)
+	g.Ops.Put("/ops/v1/config/resource/gems", `{"value":{"held":"client"}}`).Fails(409, "resource_is_permanent")
+	g.Ops.Delete("/ops/v1/config/resource/potion").Fails(409, "resource_is_permanent")
 }
 
 func TestMovesFollowAModel(t *testing.T) {

@@ -84,6 +84,9 @@ func (r *request) EachHeader(visit func(name, value string)) {
 	}
 }
 
+// ResetBody drops a reply that failed halfway.
+func (r *request) ResetBody() { r.ctx.ResetBody() }
+
 func (r *request) BodyReader() io.Reader {
 	if stream := r.ctx.RequestBodyStream(); stream != nil {
 		return stream

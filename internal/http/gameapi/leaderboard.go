@@ -14,7 +14,8 @@ import (
 
 // ScoreSubmission posts a score.
 type ScoreSubmission struct {
-	Score int64 `json:"score"`
+	Score  int64  `json:"score"`
+	Period string `json:"period,omitzero" maxLength:"20" doc:"The id of the period in which it was earned. It is refused if another is running."`
 }
 
 // OwnScore is the score that a board keeps for the caller.
@@ -87,7 +88,7 @@ func (r leaderboardRoutes) register(a *api) {
 	const tag, board = "Leaderboards", "/v1/leaderboards/{name}"
 	web.HandleBody(a, web.Route{
 		Name: "submit-score", Method: http.MethodPost, Path: board + "/scores", Tag: tag, Summary: "Submit a score",
-		Description: "A board that sums its scores requires an Idempotency-Key.",
+		Description: "A board that sums its scores requires an Idempotency-Key. On others, one keeps a retry from counting again after a reset.",
 	}, r.submit)
 	web.Handle(a, web.Route{Name: "list-standings", Method: http.MethodGet, Path: board, Tag: tag, Summary: "Read a board from the top"}, r.top)
 	web.Handle(a, web.Route{Name: "get-standing", Method: http.MethodGet, Path: board + "/me", Tag: tag, Summary: "Read your rank and neighbours"}, r.around)
@@ -95,7 +96,9 @@ func (r leaderboardRoutes) register(a *api) {
 }
 
 func (r leaderboardRoutes) submit(c *call, params *submitParams, body *ScoreSubmission) (own OwnScore, err error) {
-	own.Score, own.Rank, err = r.boards.Submit(c, params.Name, leaderboard.Score{Player: c.Caller.Player, Score: body.Score}, params.Key)
+	own.Score, own.Rank, err = r.boards.Submit(c, params.Name, leaderboard.Submission{
+		Score: leaderboard.Score{Player: c.Caller.Player, Score: body.Score}, Period: body.Period, Key: params.Key,
+	})
 	return own, err
 }
 

@@ -23,8 +23,8 @@ type SaveCondition struct {
 
 // SaveWrite is a new value for one key.
 type SaveWrite struct {
-	Key   string    `json:"key" minLength:"1" maxLength:"128"`
-	Value input.Raw `json:"value" doc:"Any JSON, up to 1 MiB. Object keys come back reordered: send a string to keep exact bytes."`
+	Key   string         `json:"key" minLength:"1" maxLength:"128"`
+	Value input.Measured `json:"value" doc:"Any JSON, up to 1 MiB. Object keys come back reordered: send a string to keep exact bytes."`
 	SaveCondition
 }
 
@@ -86,13 +86,13 @@ type saveRoutes struct{ saves *save.Service }
 func (r saveRoutes) register(a *api) {
 	const tag = "Saves"
 	web.HandleBody(a, web.Route{
-		Name: "write-saves", Method: http.MethodPut, Path: "/v1/saves", Tag: tag, Summary: "Write values", MaxBody: maxSaveBody,
+		Name: "write-saves", Method: http.MethodPut, Path: "/v1/saves", Tag: tag, Summary: "Write values", MaxBody: maxSaveBody, Heavy: true,
 		Description: "Stale entries are skipped. Any error, a version conflict included, writes nothing.",
 	}, r.write)
-	web.Handle(a, web.Route{Name: "read-saves", Method: http.MethodGet, Path: "/v1/saves", Tag: tag, Summary: "Read or list values"}, r.read)
+	web.Handle(a, web.Route{Name: "read-saves", Method: http.MethodGet, Path: "/v1/saves", Tag: tag, Summary: "Read or list values", Heavy: true}, r.read)
 	web.HandleBody(a, web.Route{
 		Name: "patch-save", Method: http.MethodPatch, Path: "/v1/saves/{key}", Tag: tag, Summary: "Change part of a value",
-		MaxBody: 2 * input.MaxRawBytes,
+		MaxBody: 2 * input.MaxRawBytes, Heavy: true,
 	}, r.patch)
 	web.Handle(a, web.Route{Name: "delete-save", Method: http.MethodDelete, Path: "/v1/saves/{key}", Tag: tag, Summary: "Delete a value"}, r.delete)
 }
@@ -114,7 +114,7 @@ func (r saveRoutes) read(c *call, query *saveQuery) (reply Saves, err error) {
 }
 
 func (r saveRoutes) patch(c *call, path *savePath, body *SavePatch) (SaveResult, error) {
-	outcome, err := r.saves.Patch(c, c.Caller.Player, body.entry(path.Key, nil), body.Patch)
+	outcome, err := r.saves.Patch(c, c.Caller.Player, body.entry(path.Key, input.Measured{}), body.Patch)
 	return saveResult(outcome), err
 }
 
@@ -127,7 +127,7 @@ func (r saveRoutes) delete(c *call, params *saveDeletion) (SaveResult, error) {
 	return saveResult(outcome), err
 }
 
-func (c SaveCondition) entry(key string, value input.Raw) save.Entry {
+func (c SaveCondition) entry(key string, value input.Measured) save.Entry {
 	return save.Entry{Key: key, Value: value, Timestamp: c.Timestamp, ExpectedVersion: c.ExpectedVersion, Deliveries: c.Deliveries}
 }
 

@@ -5,13 +5,21 @@ import (
 	"testing"
 	"time"
 
+	"github.com/go-json-experiment/json"
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 
 	"github.com/guildhall/guildhall/internal/game/leaderboard"
-	"github.com/guildhall/guildhall/internal/http/web"
 	"github.com/guildhall/guildhall/internal/platform/batch"
 	"github.com/guildhall/guildhall/internal/platform/id"
 )
+
+func reflected[T any](t *testing.T, value T) string {
+	t.Helper()
+	encoded, err := json.Marshal(value)
+	require.NoError(t, err)
+	return string(encoded)
+}
 
 func TestBoardsAreEncodedAsTheirDocumentedTypes(t *testing.T) {
 	t.Parallel()
@@ -25,9 +33,9 @@ func TestBoardsAreEncodedAsTheirDocumentedTypes(t *testing.T) {
 		{Period: leaderboard.Period{ID: 2, StartsAt: start, EndsAt: new(start.Add(time.Hour))}, Entries: entries, Next: "n", Prev: "p"},
 	} {
 		standings := batch.Column(p.Entries, func(s leaderboard.Standing) Standing { return Standing{s.Rank, s.Player, s.Nickname, s.Score} })
-		assert.Equal(t, string(web.Encode(Standings{periodOf(p.Period), standings, p.Next, p.Prev})), string(encodeStandings(p)))
+		assert.Equal(t, reflected(t, Standings{periodOf(p.Period), standings, p.Next, p.Prev}), string(encodeStandings(p)))
 
 		own := leaderboard.Neighbourhood{Period: p.Period, Own: entries[1], Entries: p.Entries}
-		assert.Equal(t, string(web.Encode(OwnStanding{OwnScore{math.MinInt64, 2}, periodOf(p.Period), standings})), string(encodeOwnStanding(own)))
+		assert.Equal(t, reflected(t, OwnStanding{OwnScore{math.MinInt64, 2}, periodOf(p.Period), standings}), string(encodeOwnStanding(own)))
 	}
 }

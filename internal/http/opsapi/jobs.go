@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"net/http"
 
+	"github.com/danielgtaylor/huma/v2/adapters/humago"
 	"riverqueue.com/riverui"
 
 	"github.com/guildhall/guildhall/internal/game"
@@ -19,7 +20,7 @@ import (
 const JobsPath = "/jobs"
 
 // NewJobsUI returns River UI, for admins only. It works until ctx ends.
-func NewJobsUI(ctx context.Context, frame game.Frame, tokens *access.Tokens) (http.Handler, error) {
+func NewJobsUI(ctx context.Context, frame game.Frame, gate *web.Gate, tokens *access.Tokens) (http.Handler, error) {
 	ui, err := riverui.NewHandler(&riverui.HandlerOpts{
 		Endpoints: riverui.NewEndpoints(frame.Jobs.River(), nil), Logger: frame.Jobs.Logger(), Prefix: JobsPath,
 	})
@@ -29,15 +30,18 @@ func NewJobsUI(ctx context.Context, frame game.Frame, tokens *access.Tokens) (ht
 	if err != nil {
 		return nil, fmt.Errorf("start River UI: %w", err)
 	}
-	return AdminOnly(frame, tokens, ui), nil
+	return AdminOnly(frame, gate, tokens, ui), nil
 }
 
 // AdminOnly guards pages that are not actions. A browser signs in with any name, and a token as
 // the password. Whatever is not a read is audited before it is passed on.
-func AdminOnly(frame game.Frame, tokens *access.Tokens, next http.Handler) http.Handler {
+func AdminOnly(frame game.Frame, gate *web.Gate, tokens *access.Tokens, next http.Handler) http.Handler {
 	// Browsers resend a password by themselves, also when another site makes the request.
 	origins := http.NewCrossOriginProtection()
 	admit := func(r *http.Request) error {
+		if err := gate.TakePage(humago.NewContext(nil, r, nil)); err != nil {
+			return err
+		}
 		token, isBearer := web.BearerToken(r.Header.Get("Authorization"))
 		if !isBearer {
 			_, token, _ = r.BasicAuth()

@@ -53,16 +53,17 @@ func TestTokensAreHashedExpireAndCanBeRevoked(t *testing.T) {
 
 func TestAWriteAndItsAuditRowCommitTogether(t *testing.T) {
 	g := apptest.New(t, func(g *apptest.Game) { g.ExpectErrors = true })
-	g.Set("resource/gems", `{}`)
-	g.Ops.As(g.Token(g.App(), staff.LiveOps)).Put("/ops/v1/config/resource/gems", `{"value":{"held":"client"},"reason":"moved"}`).OK()
-	g.Ops.Put("/ops/v1/config/resource/gems", `{"value":{"held":"nobody"}}`).Fails(422, "invalid_field")
+	const saves = "/ops/v1/config/saves/default"
+	g.Ops.Put(saves, `{"value":{}}`).OK()
+	g.Ops.As(g.Token(g.App(), staff.LiveOps)).Put(saves, `{"value":{"maxClockSkew":"1h"},"reason":"travellers"}`).OK()
+	g.Ops.Put(saves, `{"value":{"maxClockSkew":"49h"}}`).Fails(422, "invalid_field")
 	newest := g.Ops.Get("/ops/v1/audit?limit=1").Has("rows.#.[createdAt,actor,action,target,reason,before,after]",
-		`[["2027-01-04T12:00:00Z","liveops","config.put","resource/gems","moved",{"held":"server"},{"held":"client"}]]`)
+		`[["2027-01-04T12:00:00Z","liveops","config.put","saves/default","travellers",{"maxClockSkew":"15m"},{"maxClockSkew":"1h"}]]`)
 	g.Ops.Get("/ops/v1/audit?cursor="+newest.Text("next")).Has("rows.#.action", `["tokens.create","config.put","tokens.create"]`)
 
 	g.Exec("ALTER TABLE audit ADD CHECK (reason <> 'unrecordable')")
 	g.Ops.Put("/ops/v1/config/resource/coins", `{"value":{},"reason":"unrecordable"}`).Fails(500, "internal")
-	g.Ops.Get("/ops/v1/config").Has("settings.#.name", `["gems"]`)
+	g.Ops.Get("/ops/v1/config").Has("settings.#.name", `["default"]`)
 	assert.Zero(t, g.Count("setting_versions WHERE name = 'coins'"))
 }
 

@@ -39,6 +39,8 @@ type Options struct {
 	Title, Description string
 	// CallerLabel names the caller in logs.
 	CallerLabel string
+	// StoredTokens cost a query to check, so requests are limited by address before that too.
+	StoredTokens bool
 }
 
 // Route describes an operation.
@@ -55,6 +57,8 @@ type Route struct {
 	MaxBody int64
 	// Logged routes are in the log every time: logins, value moves and operator actions.
 	Logged bool
+	// Heavy routes can move megabytes, so a caller's requests to them take turns, a few at a time.
+	Heavy bool
 }
 
 // None is the parameters of a route that has none, or an empty reply.

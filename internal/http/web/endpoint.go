@@ -8,6 +8,7 @@ import (
 	"log/slog"
 	"math/rand/v2"
 	"net/http"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -16,6 +17,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 
 	"github.com/guildhall/guildhall/internal/platform/fault"
+	"github.com/guildhall/guildhall/internal/platform/input"
 	"github.com/guildhall/guildhall/internal/platform/limit"
 )
 
@@ -57,6 +59,18 @@ type humaContext = huma.Context
 
 func (x *exchange[Who]) Context() context.Context { return &x.call }
 
+// Query lets a whole number be written as 100.0, as in a body.
+func (x *exchange[Who]) Query(name string) string {
+	text := x.humaContext.Query(name)
+	isInteger := func(p *huma.Param) bool { return p.Name == name && p.Schema.Type == huma.TypeInteger }
+	if strings.ContainsAny(text, ".eE") && slices.ContainsFunc(x.Operation().Parameters, isInteger) {
+		if number, ok := input.WholeNumber(text); ok {
+			return strconv.FormatInt(number, 10)
+		}
+	}
+	return text
+}
+
 func (e *endpoint[Who]) serve(request huma.Context, next func(huma.Context)) {
 	started := time.Now()
 	x := &exchange[Who]{humaContext: request}
@@ -64,6 +78,9 @@ func (e *endpoint[Who]) serve(request huma.Context, next func(huma.Context)) {
 	x.call.parent, x.call.deadline = request.Context(), started.Add(requestTimeout)
 	defer func() {
 		if cause := recover(); cause != nil {
+			if buffered, ok := request.(interface{ ResetBody() }); ok {
+				buffered.ResetBody()
+			}
 			x.call.refuse(fmt.Errorf("panic: %v", cause)).write(request)
 		}
 		x.call.finish()
@@ -73,6 +90,14 @@ func (e *endpoint[Who]) serve(request huma.Context, next func(huma.Context)) {
 		x.call.refuse(err).write(request)
 		return
 	}
+	if e.Heavy {
+		turnstile, caller := e.api.gate.heavy, x.call.callerID
+		if err := turnstile.Enter(&x.call, caller); err != nil {
+			x.call.refuse(err).write(request)
+			return
+		}
+		defer turnstile.Leave(caller)
+	}
 	next(x)
 }
 
@@ -81,8 +106,10 @@ func (e *endpoint[Who]) admit(call *Call[Who]) (err error) {
 	if !gate.Open.Load() {
 		return fault.Retry(errors.New("this process is not ready to serve the game"))
 	}
-	if e.Public {
-		return gate.take(&e.Route, addressKey(call.Address()))
+	if e.Public || e.api.options.StoredTokens {
+		if err := gate.take(&e.Route, addressKey(call.Address())); err != nil || e.Public {
+			return err
+		}
 	}
 	if token, ok := BearerToken(call.request.Header("Authorization")); !ok {
 		err = fault.New(fault.Unauthenticated, "token_required", "send a token as Authorization: Bearer TOKEN")

@@ -9,6 +9,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/danielgtaylor/huma/v2"
 	"github.com/prometheus/client_golang/prometheus"
 
 	"github.com/guildhall/guildhall/internal/game"
@@ -19,6 +20,8 @@ import (
 	"github.com/guildhall/guildhall/internal/platform/limit"
 )
 
+const heavyAtOnce = 4
+
 // Gate is what one game's APIs share: its readiness, limits, log and metrics.
 type Gate struct {
 	// Open is false while this process may not serve the game.
@@ -27,6 +30,7 @@ type Gate struct {
 
 	log       *slog.Logger
 	limiter   *limit.Limiter
+	heavy     *limit.Turnstile
 	overrides *settings.Kind[RateLimit]
 	routes    map[string]bool
 	requests  *prometheus.CounterVec
@@ -43,6 +47,7 @@ type RateLimit struct {
 func NewGate(frame game.Frame, process config.Config) *Gate {
 	g := &Gate{
 		TrustedProxies: process.TrustedProxies, log: frame.Log, limiter: limit.New(process.LimitFactor), routes: map[string]bool{},
+		heavy: limit.NewTurnstile(heavyAtOnce),
 		requests: frame.Metrics.NewCounterVec(prometheus.CounterOpts{
 			Name: "http_requests_total", Help: "Requests, by route and status.",
 		}, []string{"route", "status"}),
@@ -65,6 +70,11 @@ func (g *Gate) checkRateLimit(route string, rule *RateLimit) error {
 		return fault.Field("per", "expected between 1s and 24h")
 	}
 	return nil
+}
+
+// TakePage counts a request for a page that is no route, by address.
+func (g *Gate) TakePage(request huma.Context) error {
+	return g.take(&Route{Name: "pages", Limit: limit.Rule{Requests: 200, Per: time.Second}}, addressKey(clientAddress(request, g.TrustedProxies)))
 }
 
 // take counts a request against the caller's allowance for the route.

@@ -100,7 +100,7 @@ func (p *Problem) Send(setHeader func(name, value string), setStatus func(int), 
 	}
 	setHeader("Content-Type", problemType)
 	setStatus(p.Status)
-	_, _ = body.Write(Encode(p))
+	_ = writeJSON(body, p) // The client may have gone.
 }
 
 // ServeHTTP implements http.Handler.

@@ -19,12 +19,6 @@ func (Encoded[T]) Schema(registry huma.Registry) *huma.Schema {
 
 func (e Encoded[T]) json() []byte { return e }
 
-// Encode returns a reply as JSON. Replies hold only what was checked on its way in.
-func Encode[T any](reply T) Encoded[T] {
-	encoded, _ := json.Marshal(reply, jsontext.AllowInvalidUTF8(true))
-	return encoded
-}
-
 func writeJSON(w io.Writer, reply any) error {
 	if encoded, ok := reply.(interface{ json() []byte }); ok {
 		_, err := w.Write(encoded.json())

@@ -16,6 +16,7 @@ import (
 	"github.com/guildhall/guildhall/internal/ops/staff"
 	"github.com/guildhall/guildhall/internal/platform/clock"
 	"github.com/guildhall/guildhall/internal/platform/fault"
+	"github.com/guildhall/guildhall/internal/platform/id"
 	"github.com/guildhall/guildhall/internal/platform/input"
 	"github.com/guildhall/guildhall/internal/platform/page"
 	"github.com/guildhall/guildhall/internal/platform/pg"
@@ -132,7 +133,8 @@ func (a *Action[In, Out]) runJSON(ctx context.Context, actor staff.Actor, keyNam
 	}
 	var key idempotency.Key
 	if a.spec.Keyed || a.spec.KeyOptional && keyName != "" {
-		if key, err = idempotency.NewKey(actor.Token, keyName, a.spec.Name, in); err != nil {
+		// All operators share their keys, so that a retry with a renewed token is still a retry.
+		if key, err = idempotency.NewKey(id.Derive("operators"), keyName, a.spec.Name, in); err != nil {
 			return out, err
 		}
 	}

@@ -17,11 +17,12 @@ import (
 )
 
 const (
-	maxQueued   = 8192
-	maxRequests = 512
-	minShare    = 16
-	maxBytes    = 1 << 20
-	runTimeout  = 20 * time.Second
+	maxQueued    = 8192
+	maxHeldBytes = 256 << 20
+	maxRequests  = 512
+	minShare     = 16
+	maxBytes     = 1 << 20
+	runTimeout   = 20 * time.Second
 )
 
 // Result is the answer to one request of a batch.
@@ -47,8 +48,8 @@ type Config[In, Out any] struct {
 	Key func(In) id.ID
 	// Size is a request's weight in bytes, where requests can be large.
 	Size func(In) int
-	// Workers is how many batches may be in flight: one unless set. A further one starts only
-	// when a quarter of a full batch's bytes, or all its requests, are waiting.
+	// Workers is how many batches may be in flight: one unless set. A further one starts only when
+	// there are many bytes to move, since small rows go fastest through one.
 	Workers int
 }
 
@@ -56,10 +57,11 @@ type Config[In, Out any] struct {
 type Group[In, Out any] struct {
 	config Config[In, Out]
 
-	mu          sync.Mutex
-	queue       []*call[In, Out]
-	queuedBytes int
-	running     int
+	mu      sync.Mutex
+	queue   []*call[In, Out]
+	busy    map[id.ID]bool // The keys of the batches in flight.
+	bytes   int            // Queued or in flight.
+	running int
 }
 
 type call[In, Out any] struct {
@@ -74,7 +76,7 @@ type call[In, Out any] struct {
 // New returns an idle group.
 func New[In, Out any](config Config[In, Out]) *Group[In, Out] {
 	config.Workers = max(config.Workers, 1)
-	return &Group[In, Out]{config: config}
+	return &Group[In, Out]{config: config, busy: map[id.ID]bool{}}
 }
 
 // Do returns once the request's batch has committed or failed. A request that is still queued at
@@ -97,22 +99,23 @@ func (g *Group[In, Out]) Do(ctx context.Context, request In) (Out, error) {
 func (g *Group[In, Out]) enqueue(c *call[In, Out]) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	if len(g.queue) >= maxQueued {
+	if len(g.queue) >= maxQueued || g.bytes >= maxHeldBytes {
 		c.fail(fault.Retry(errors.New("the batch queue is full")))
 		return
 	}
-	g.queue = append(g.queue, c)
-	g.queuedBytes += c.size
-	full := len(g.queue) >= maxRequests || g.queuedBytes >= maxBytes/4
-	if g.running == 0 || full && g.running < g.config.Workers {
+	g.queue, g.bytes = append(g.queue, c), g.bytes+c.size
+	g.staff()
+}
+
+func (g *Group[In, Out]) staff() {
+	if g.running == 0 || g.running < g.config.Workers && g.bytes >= maxBytes/4 {
 		g.running++
 		go g.work()
 	}
 }
 
 func (g *Group[In, Out]) work() {
-	taken := make(map[id.ID]struct{})
-	for calls := g.take(taken, 0); len(calls) > 0; calls = g.take(taken, len(calls)) {
+	for calls := g.next(nil); len(calls) > 0; calls = g.next(calls) {
 		if g.config.Key != nil {
 			slices.SortFunc(calls, func(a, b *call[In, Out]) int { return id.Compare(a.key, b.key) })
 		}
@@ -120,39 +123,46 @@ func (g *Group[In, Out]) work() {
 	}
 }
 
-// take removes the next batch from the queue. If there is none, the worker is counted out.
-func (g *Group[In, Out]) take(taken map[id.ID]struct{}, answered int) []*call[In, Out] {
-	clear(taken)
-	now := time.Now()
+// next trades an answered batch for the next one. If there is none, the worker is counted out.
+func (g *Group[In, Out]) next(answered []*call[In, Out]) []*call[In, Out] {
 	g.mu.Lock()
 	defer g.mu.Unlock()
-
+	for _, c := range answered {
+		delete(g.busy, c.key)
+		g.bytes -= c.size
+	}
 	// Those just answered will soon be back. Taking half of all keeps this process busy with one
 	// half while PostgreSQL has the other, instead of each waiting for the other.
-	most := min(max((len(g.queue)+answered+1)/2, minShare), maxRequests)
-	calls, size := make([]*call[In, Out], 0, min(len(g.queue), most)), 0
+	calls := g.take(min(max((len(g.queue)+len(answered)+1)/2, minShare), maxRequests))
+	if len(calls) == 0 {
+		g.running--
+	} else if len(g.queue) > 0 {
+		g.staff()
+	}
+	return calls
+}
+
+// take removes up to most requests from the queue. One that is larger than a batch goes alone.
+func (g *Group[In, Out]) take(most int) []*call[In, Out] {
+	calls, size, now := make([]*call[In, Out], 0, min(len(g.queue), most)), 0, time.Now()
 	g.queue = slices.DeleteFunc(g.queue, func(c *call[In, Out]) bool {
-		if !c.deadline.IsZero() && now.After(c.deadline) {
-			g.queuedBytes -= c.size
+		switch {
+		case !c.deadline.IsZero() && now.After(c.deadline):
+			g.bytes -= c.size
 			c.fail(fault.Retry(context.DeadlineExceeded))
 			return true
-		}
-		if len(calls) == most || size >= maxBytes {
+		case len(calls) == most || g.busy[c.key]:
+			return false
+		case size+c.size > maxBytes && len(calls) > 0:
+			most = len(calls)
 			return false
 		}
 		if g.config.Key != nil {
-			if _, twice := taken[c.key]; twice {
-				return false
-			}
-			taken[c.key] = struct{}{}
+			g.busy[c.key] = true
 		}
 		calls, size = append(calls, c), size+c.size
 		return true
 	})
-	g.queuedBytes -= size
-	if len(calls) == 0 {
-		g.running--
-	}
 	return calls
 }
 

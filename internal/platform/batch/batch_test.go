@@ -103,7 +103,7 @@ func TestABatchIsBoundedInBytes(t *testing.T) {
 		b.send(t.Context(), t, 10, 20, 30)
 		b.release()
 		assert.Equal(t, [][]request{{10, 20}, {30}}, b.batches)
-		assert.Zero(t, b.queuedBytes)
+		assert.Zero(t, b.bytes)
 	})
 }
 
@@ -150,7 +150,7 @@ func TestOnlyQueuedRequestsAreDroppedAtTheirDeadline(t *testing.T) {
 		assert.Equal(t, [][]request{{10}, {12}}, b.batches)
 		assert.Len(t, b.errs, 1)
 		assert.True(t, fault.Is(b.errs[11], "unavailable"))
-		assert.Zero(t, b.queuedBytes)
+		assert.Zero(t, b.bytes)
 	})
 }
 
@@ -218,5 +218,33 @@ func TestCulpritsFailAndTheRestRunOnceMore(t *testing.T) {
 		b.release()
 		assert.Equal(t, [][]request{{10, 20, 30, 40, 50}, {10, 30, 50}}, b.batches)
 		assert.Equal(t, map[request]error{20: assert.AnError, 40: assert.AnError}, b.errs)
+	})
+}
+
+func TestALargeRequestHoldsUpOnlyItsOwnKey(t *testing.T) {
+	t.Parallel()
+	synctest.Test(t, func(t *testing.T) {
+		gate, done := make(chan struct{}), make(chan request, 3)
+		group := New(Config[request, request]{
+			Workers: 2, Key: func(r request) id.ID { return id.ID{byte(r / 10)} },
+			Size: func(r request) int { return map[request]int{10: 8 * maxBytes}[r] },
+			Run: func(_ context.Context, requests []request) ([]Result[request], error) {
+				if slices.Contains(requests, 10) {
+					<-gate
+				}
+				return make([]Result[request], len(requests)), nil
+			},
+		})
+		for _, r := range []request{10, 11, 20} {
+			go func() {
+				_, _ = group.Do(t.Context(), r)
+				done <- r
+			}()
+			synctest.Wait()
+		}
+		assert.Equal(t, request(20), <-done)
+		assert.Empty(t, done)
+		close(gate)
+		assert.ElementsMatch(t, []request{10, 11}, []request{<-done, <-done})
 	})
 }

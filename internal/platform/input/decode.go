@@ -85,8 +85,13 @@ func (r reader) raw(target reflect.Value) error {
 		return malformed(err)
 	}
 	end := int(r.InputOffset())
-	target.SetBytes(r.data[end-len(value) : end : end])
-	return CheckValue(value, MaxRawBytes)
+	measured, err := Measure(r.data[end-len(value):end:end], MaxRawBytes)
+	if whole, ok := reflect.TypeAssert[*Measured](target.Addr()); ok {
+		*whole = measured
+	} else {
+		target.SetBytes(measured.Raw)
+	}
+	return err
 }
 
 func (r reader) object(s *shape, target reflect.Value) error {
@@ -189,7 +194,7 @@ func (r reader) scalar(s *shape, target reflect.Value) error {
 		if err != nil {
 			return err
 		}
-		number, ok := wholeNumber(token.String())
+		number, ok := WholeNumber(token.String())
 		if !ok || target.OverflowInt(number) {
 			return fault.Field("", "expected a whole number that fits in %d bits", target.Type().Bits())
 		}
@@ -213,6 +218,10 @@ func (r reader) text(s *shape, text string, target reflect.Value) error {
 	}
 	if err != nil {
 		return fault.Field("", "%v", err)
+	}
+	// Past these years a time could be stored but not written as JSON again.
+	if t, ok := unmarshaler.(*time.Time); ok && (t.UTC().Year() < 1 || t.UTC().Year() > 9999) {
+		return fault.Field("", "expected a time in the years 1 to 9999, in UTC")
 	}
 	return nil
 }
@@ -243,12 +252,12 @@ func (r reader) expect(kind jsontext.Kind, what string) (jsontext.Token, error) 
 	return token, nil
 }
 
-// wholeNumber reads a JSON number exactly, so that 100.0 and 1e2 are whole and 100.5 is not.
-func wholeNumber(literal string) (int64, bool) {
+// WholeNumber reads a JSON number exactly, so that 100.0 and 1e2 are whole and 100.5 is not.
+func WholeNumber(literal string) (int64, bool) {
 	if number, err := strconv.ParseInt(literal, 10, 64); err == nil {
 		return number, true
 	}
-	if CheckValue([]byte(literal), maxDigits) != nil {
+	if !jsontext.Value(literal).IsValid() || CheckValue([]byte(literal), maxDigits) != nil {
 		return 0, false
 	}
 	exact, ok := new(big.Rat).SetString(literal)

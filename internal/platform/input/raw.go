@@ -54,6 +54,18 @@ func CheckText(text string) error {
 // CheckValue refuses well-formed JSON that is too large or too deep, or that jsonb cannot store.
 // jsonb writes exponents out as digits, so they count towards the size.
 func CheckValue(value []byte, maxBytes int) error {
+	_, err := Measure(value, maxBytes)
+	return err
+}
+
+// Measured is a Raw value with the size that it has once its exponents are written out.
+type Measured struct {
+	Raw
+	Size int
+}
+
+// Measure is CheckValue for a caller that needs the size.
+func Measure(value []byte, maxBytes int) (Measured, error) {
 	size, depth := len(value), 0
 	for i := 0; i < len(value) && size <= maxBytes; i++ {
 		switch c := value[i]; {
@@ -61,29 +73,29 @@ func CheckValue(value []byte, maxBytes int) error {
 			for i++; value[i] != '"'; i++ {
 				if value[i] == '\\' {
 					if i++; bytes.HasPrefix(value[i:], []byte("u0000")) {
-						return nulError()
+						return Measured{}, nulError()
 					}
 				}
 			}
 		case c == '{' || c == '[':
 			if depth++; depth > MaxDepth {
-				return fault.New(fault.Invalid, "too_deep", "arrays and objects may nest at most %d deep", MaxDepth)
+				return Measured{}, fault.New(fault.Invalid, "too_deep", "arrays and objects may nest at most %d deep", MaxDepth)
 			}
 		case c == '}' || c == ']':
 			depth--
 		case c >= '0' && c <= '9':
 			length, exponent := scanNumber(value[i:])
 			if length+exponent > maxDigits {
-				return fault.New(fault.Invalid, "number_too_long", "a number may have at most %d digits when written out", maxDigits)
+				return Measured{}, fault.New(fault.Invalid, "number_too_long", "a number may have at most %d digits when written out", maxDigits)
 			}
 			i += length - 1
 			size += exponent
 		}
 	}
 	if size > maxBytes {
-		return fault.New(fault.TooLarge, "value_too_large", "a value may take at most %d bytes", maxBytes)
+		return Measured{}, fault.New(fault.TooLarge, "value_too_large", "a value may take at most %d bytes", maxBytes)
 	}
-	return nil
+	return Measured{value, size}, nil
 }
 
 // scanNumber returns the length of the number that starts text, and its exponent without sign.

@@ -36,7 +36,7 @@ func newShape(registry huma.Registry, t reflect.Type, schema *huma.Schema) *shap
 	}
 	s := &shape{
 		schema: schema,
-		isRaw:  t == reflect.TypeFor[Raw](),
+		isRaw:  t == reflect.TypeFor[Raw]() || t == reflect.TypeFor[Measured](),
 		isText: reflect.PointerTo(t).Implements(reflect.TypeFor[encoding.TextUnmarshaler]()),
 	}
 	switch kind := t.Kind(); {

@@ -27,14 +27,16 @@ var yamlDecimal = regexp.MustCompile(`^(?:\+|(-))?0*([0-9]*)(?:(\.[0-9]+)|\.)?([
 func yamlToJSON(text []byte) (Raw, error) {
 	decoder := yaml.NewDecoder(bytes.NewReader(text))
 	var document, second yaml.Node
-	if err := decoder.Decode(&document); errors.Is(err, io.EOF) {
+	switch err := decoder.Decode(&document); {
+	case err == nil:
+	case errors.Is(err, io.EOF):
 		return nil, errors.New("the file is empty")
-	} else if err != nil && strings.Contains(err.Error(), "unknown anchor") {
+	case strings.Contains(err.Error(), "unknown anchor"):
 		// The library's message quotes the value, which may be a secret.
 		return nil, errors.New("a value starts with * but names no anchor; put it in quotes")
-	} else if err != nil && bytes.Contains(text, []byte("\n\t")) {
+	case bytes.Contains(text, []byte("\n\t")):
 		return nil, fmt.Errorf("%w; indent with spaces, not tabs", err)
-	} else if err != nil {
+	default:
 		return nil, err
 	}
 	if err := decoder.Decode(&second); err == nil && second.Content[0].Tag != "!!null" {

@@ -18,19 +18,18 @@ import (
 
 // Apply returns the document after all the operations, or an error at the one that failed.
 // Both the result and the sum of what is copied are limited to maxBytes.
-func Apply(document input.Raw, operations []input.Raw, maxBytes int) (input.Raw, error) {
+func Apply(document input.Raw, operations []input.Raw, maxBytes int) (input.Measured, error) {
 	root, err := parse(document)
 	if err != nil {
-		return nil, fmt.Errorf("parse the document: %w", err)
+		return input.Measured{}, fmt.Errorf("parse the document: %w", err)
 	}
 	e := editor{root: root, copyBudget: maxBytes}
 	for i, operation := range operations {
 		if err := e.apply(operation); err != nil {
-			return nil, fault.Under(fault.Item("", i), err)
+			return input.Measured{}, fault.Under(fault.Item("", i), err)
 		}
 	}
-	result := e.root.appendJSON(make([]byte, 0, len(document)))
-	return result, input.CheckValue(result, maxBytes)
+	return input.Measure(e.root.appendJSON(make([]byte, 0, len(document))), maxBytes)
 }
 
 type editor struct {

@@ -22,7 +22,7 @@ func apply(document string, maxBytes int, operations ...string) (string, error) 
 		patch[i] = input.Raw(operation)
 	}
 	result, err := jsonpatch.Apply(input.Raw(document), patch, maxBytes)
-	return string(result), err
+	return string(result.Raw), err
 }
 
 func TestApply(t *testing.T) {

@@ -14,6 +14,8 @@ import (
 
 const (
 	connectTimeout = 5 * time.Second
+	// durableCommits overrides a role or database that would acknowledge writes before they are on disk.
+	durableCommits = "SELECT set_config('synchronous_commit', 'on', false) WHERE current_setting('synchronous_commit') = 'off';"
 	// DefaultPoolSize is the size of each of a game's two pools.
 	DefaultPoolSize = 10
 )
@@ -82,7 +84,7 @@ func openPool(ctx context.Context, url string, size int32, setUp string) (Pool, 
 	config.MaxConns = size
 	config.AfterConnect = func(ctx context.Context, conn *pgx.Conn) error {
 		registerTypes(conn.TypeMap())
-		_, err := conn.Exec(ctx, setUp)
+		_, err := conn.Exec(ctx, durableCommits+setUp)
 		return err
 	}
 	pool, err := pgxpool.NewWithConfig(ctx, config)

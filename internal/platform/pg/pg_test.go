@@ -92,3 +92,17 @@ func TestALockHasOneHolderInEachDatabase(t *testing.T) {
 		WHERE locktype = 'advisory' AND database = (SELECT oid FROM pg_database WHERE datname = current_database())`)
 	assert.Error(t, second.Check(ctx))
 }
+
+func TestCommitsAreDurableWhateverTheDatabaseSays(t *testing.T) {
+	t.Parallel()
+	url := pgtest.Empty(t)
+	pgtest.Exec(t, url, `DO $$ BEGIN EXECUTE format('ALTER DATABASE %I SET synchronous_commit = off', current_database()); END $$`)
+	db, err := pg.Open(t.Context(), url, 2)
+	require.NoError(t, err)
+	defer db.Close()
+	for _, pool := range []pg.Pool{db.Main, db.Batch} {
+		var setting string
+		require.NoError(t, pool.QueryRow(t.Context(), "SHOW synchronous_commit").Scan(&setting))
+		assert.Equal(t, "on", setting)
+	}
+}
