@@ -61,7 +61,7 @@ func New(frame game.Frame, wallets *wallet.Service) *Service {
 		}),
 	}
 	s.writes = batch.New(batch.Config[write, []Outcome]{
-		Run: s.writeBatch, Workers: 2, Size: write.size, Key: func(w write) id.ID { return w.player },
+		Run: s.writeBatch, Workers: 4, Size: write.size, Key: func(w write) id.ID { return w.player },
 	})
 	s.reads = batch.New(batch.Config[read, []stored]{Run: s.readBatch, Workers: 2, Size: read.size})
 	frame.Invariants.Declare("every player's save keys are counted", (*db.Queries).CheckSaveCounts)

@@ -102,15 +102,13 @@ func (r saveRoutes) write(c *call, _ *none, body *SaveWrites) (SaveResults, erro
 	return SaveResults{batch.Column(outcomes, saveResult)}, err
 }
 
-func (r saveRoutes) read(c *call, query *saveQuery) (reply Saves, err error) {
-	var values []save.Saved
+func (r saveRoutes) read(c *call, query *saveQuery) (web.Encoded[Saves], error) {
 	if query.Keys == "" {
-		values, reply.Next, err = r.saves.List(c, c.Caller.Player, query.Request)
-	} else {
-		values, err = r.saves.Read(c, c.Caller.Player, strings.Split(query.Keys, ","))
+		values, next, err := r.saves.List(c, c.Caller.Player, query.Request)
+		return encodeSaves(values, next), err
 	}
-	reply.Entries = batch.Column(values, func(v save.Saved) Save { return Save{v.Key, v.Value, v.Timestamp, v.Version} })
-	return reply, err
+	values, err := r.saves.Read(c, c.Caller.Player, strings.Split(query.Keys, ","))
+	return encodeSaves(values, ""), err
 }
 
 func (r saveRoutes) patch(c *call, path *savePath, body *SavePatch) (SaveResult, error) {

@@ -17,12 +17,12 @@ import (
 )
 
 const (
-	maxQueued    = 8192
-	maxHeldBytes = 256 << 20
-	maxRequests  = 512
-	minShare     = 16
-	maxBytes     = 1 << 20
-	runTimeout   = 20 * time.Second
+	maxQueued      = 8192
+	maxQueuedBytes = 256 << 20
+	maxRequests    = 512
+	minShare       = 16
+	maxBytes       = 1 << 20
+	runTimeout     = 20 * time.Second
 )
 
 // Result is the answer to one request of a batch.
@@ -57,11 +57,11 @@ type Config[In, Out any] struct {
 type Group[In, Out any] struct {
 	config Config[In, Out]
 
-	mu      sync.Mutex
-	queue   []*call[In, Out]
-	busy    map[id.ID]bool // The keys of the batches in flight.
-	bytes   int            // Queued or in flight.
-	running int
+	mu                     sync.Mutex
+	queue                  []*call[In, Out]
+	busy                   map[id.ID]bool // The keys of the batches in flight.
+	queuedBytes, busyBytes int
+	running                int
 }
 
 type call[In, Out any] struct {
@@ -99,16 +99,17 @@ func (g *Group[In, Out]) Do(ctx context.Context, request In) (Out, error) {
 func (g *Group[In, Out]) enqueue(c *call[In, Out]) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	if len(g.queue) >= maxQueued || g.bytes >= maxHeldBytes {
+	if len(g.queue) >= maxQueued || g.queuedBytes >= maxQueuedBytes {
 		c.fail(fault.Retry(errors.New("the batch queue is full")))
 		return
 	}
-	g.queue, g.bytes = append(g.queue, c), g.bytes+c.size
+	g.queue, g.queuedBytes = append(g.queue, c), g.queuedBytes+c.size
 	g.staff()
 }
 
 func (g *Group[In, Out]) staff() {
-	if g.running == 0 || g.running < g.config.Workers && g.bytes >= maxBytes/4 {
+	heavy := g.queuedBytes >= maxBytes/4 || g.busyBytes >= maxBytes
+	if g.running == 0 || heavy && g.running < g.config.Workers {
 		g.running++
 		go g.work()
 	}
@@ -129,7 +130,7 @@ func (g *Group[In, Out]) next(answered []*call[In, Out]) []*call[In, Out] {
 	defer g.mu.Unlock()
 	for _, c := range answered {
 		delete(g.busy, c.key)
-		g.bytes -= c.size
+		g.busyBytes -= c.size
 	}
 	// Those just answered will soon be back. Taking half of all keeps this process busy with one
 	// half while PostgreSQL has the other, instead of each waiting for the other.
@@ -148,7 +149,7 @@ func (g *Group[In, Out]) take(most int) []*call[In, Out] {
 	g.queue = slices.DeleteFunc(g.queue, func(c *call[In, Out]) bool {
 		switch {
 		case !c.deadline.IsZero() && now.After(c.deadline):
-			g.bytes -= c.size
+			g.queuedBytes -= c.size
 			c.fail(fault.Retry(context.DeadlineExceeded))
 			return true
 		case len(calls) == most || g.busy[c.key]:
@@ -163,6 +164,7 @@ func (g *Group[In, Out]) take(most int) []*call[In, Out] {
 		calls, size = append(calls, c), size+c.size
 		return true
 	})
+	g.queuedBytes, g.busyBytes = g.queuedBytes-size, g.busyBytes+size
 	return calls
 }
 

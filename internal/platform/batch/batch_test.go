@@ -103,7 +103,7 @@ func TestABatchIsBoundedInBytes(t *testing.T) {
 		b.send(t.Context(), t, 10, 20, 30)
 		b.release()
 		assert.Equal(t, [][]request{{10, 20}, {30}}, b.batches)
-		assert.Zero(t, b.bytes)
+		assert.Zero(t, b.queuedBytes+b.busyBytes)
 	})
 }
 
@@ -150,7 +150,7 @@ func TestOnlyQueuedRequestsAreDroppedAtTheirDeadline(t *testing.T) {
 		assert.Equal(t, [][]request{{10}, {12}}, b.batches)
 		assert.Len(t, b.errs, 1)
 		assert.True(t, fault.Is(b.errs[11], "unavailable"))
-		assert.Zero(t, b.bytes)
+		assert.Zero(t, b.queuedBytes+b.busyBytes)
 	})
 }
 

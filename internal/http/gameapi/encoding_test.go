@@ -10,6 +10,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/guildhall/guildhall/internal/game/leaderboard"
+	"github.com/guildhall/guildhall/internal/game/save"
 	"github.com/guildhall/guildhall/internal/platform/batch"
 	"github.com/guildhall/guildhall/internal/platform/id"
 )
@@ -38,4 +39,15 @@ func TestBoardsAreEncodedAsTheirDocumentedTypes(t *testing.T) {
 		own := leaderboard.Neighbourhood{Period: p.Period, Own: entries[1], Entries: p.Entries}
 		assert.Equal(t, reflected(t, OwnStanding{OwnScore{math.MinInt64, 2}, periodOf(p.Period), standings}), string(encodeOwnStanding(own)))
 	}
+}
+
+func TestSavesAreEncodedAsTheirDocumentedType(t *testing.T) {
+	t.Parallel()
+	values := []save.Saved{
+		{Key: `"a" 真`, Value: []byte(`{"a b": [1, "c\\", "\" d", null], "e": {}}`), Timestamp: 1, Version: 2},
+		{Key: "b", Value: []byte(`" "`), Timestamp: math.MaxInt64, Version: 1},
+	}
+	entries := batch.Column(values, func(v save.Saved) Save { return Save{v.Key, v.Value, v.Timestamp, v.Version} })
+	assert.Equal(t, reflected(t, Saves{entries, "n"}), string(encodeSaves(values, "n")))
+	assert.Equal(t, reflected(t, Saves{}), string(encodeSaves(nil, "")))
 }
