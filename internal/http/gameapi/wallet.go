@@ -64,7 +64,7 @@ func (r walletRoutes) register(a *api) {
 	const tag = "Wallet"
 	web.Handle(a, web.Route{Name: "get-wallet", Method: http.MethodGet, Path: "/v1/wallet", Tag: tag, Summary: "Read your balances"}, r.balances)
 	web.HandleBody(a, web.Route{
-		Name: "spend", Method: http.MethodPost, Path: "/v1/wallet/spend", Tag: tag, Summary: "Spend resources", Logged: true,
+		Name: "spend", Method: http.MethodPost, Path: "/v1/wallet/spend", Tag: tag, Summary: "Spend resources", Logged: true, Keyed: true,
 		Description: "Requires an Idempotency-Key. Returns the balances that it changed.",
 	}, r.spend)
 	web.Handle(a, web.Route{Name: "list-ledger", Method: http.MethodGet, Path: "/v1/wallet/ledger", Tag: tag, Summary: "List your ledger"}, r.ledger)

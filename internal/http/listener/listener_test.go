@@ -44,7 +44,9 @@ func TestBothListenersServeHealthAndOfflineDocs(t *testing.T) {
 	g.Guest.Get("/v1/nowhere").Fails(404, "route_not_found")
 	g.Guest.Get("/v1/activate").Fails(405, "method_not_allowed")
 	g.Ops.Delete("/ops/v1/mail").Fails(405, "method_not_allowed")
-	g.Guest.Get("/openapi.json").Has(`paths./v1/saves.put.requestBody.content.application/json.schema.$ref`, `"#/components/schemas/SaveWrites"`)
+	g.Guest.Get("/openapi.json").Has(`paths./v1/saves.put.requestBody.content.application/json.schema.$ref`, `"#/components/schemas/SaveWrites"`).
+		Has(`paths./v1/wallet/spend.post.parameters.#(name=="Idempotency-Key").required`, "true").
+		Has(`paths./v1/inbox/claim-all.post.parameters.#(name=="Idempotency-Key").required`, "")
 }
 
 // The operations come from the OpenAPI documents, so a new one is covered without being listed.

@@ -59,6 +59,8 @@ type Route struct {
 	Logged bool
 	// Heavy routes can move megabytes, so a caller's requests to them take turns, a few at a time.
 	Heavy bool
+	// Keyed routes are documented as requiring their Idempotency-Key. The feature enforces it, with its own code.
+	Keyed bool
 }
 
 // None is the parameters of a route that has none, or an empty reply.
@@ -115,6 +117,9 @@ func Handle[Who Caller, Params, Reply any](a *API[Who], route Route, handle func
 		}
 		return &out, nil
 	})
+	for _, param := range a.documented(route).Parameters {
+		param.Required = param.Required || route.Keyed && param.Name == "Idempotency-Key"
+	}
 }
 
 // HandleBody adds a route with a JSON body, which package input decodes in Huma's stead.
@@ -131,12 +136,15 @@ func HandleBody[Who Caller, Params, Body, Reply any](a *API[Who], route Route, h
 		}
 		return handle(call, params, body)
 	})
+	a.documented(route).RequestBody = &huma.RequestBody{Required: true, Content: JSONContent(a.Schema(reflect.TypeFor[Body]()))}
+}
+
+// documented returns the document's entry for a route that has been added.
+func (a *API[Who]) documented(route Route) *huma.Operation {
 	item := a.huma.OpenAPI().Paths[route.Path]
-	for _, operation := range []*huma.Operation{item.Post, item.Put, item.Patch} {
-		if operation != nil && operation.OperationID == route.Name {
-			operation.RequestBody = &huma.RequestBody{Required: true, Content: JSONContent(a.Schema(reflect.TypeFor[Body]()))}
-		}
-	}
+	return map[string]*huma.Operation{
+		http.MethodGet: item.Get, http.MethodPost: item.Post, http.MethodPut: item.Put, http.MethodPatch: item.Patch, http.MethodDelete: item.Delete,
+	}[route.Method]
 }
 
 // HandleRaw adds a route whose types are known only at run time. Describe completes its entry in the document.
