@@ -1,0 +1,57 @@
+package egress
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"io"
+	"net/http"
+	"net/url"
+)
+
+// Reply is a service's whole answer.
+type Reply struct {
+	Status int
+	Header http.Header
+	Body   []byte
+}
+
+// NewRequest returns a request whose body, unless it is nil, is JSON. Unlike net/http's, its error
+// does not repeat the address.
+func NewRequest(ctx context.Context, method, address string, body []byte) (*http.Request, error) {
+	request, err := http.NewRequestWithContext(ctx, method, address, bytes.NewReader(body))
+	if err != nil || request.URL.Host == "" || (request.URL.Scheme != "http" && request.URL.Scheme != "https") {
+		return nil, Refused("the configured address is not an http or https URL")
+	}
+	request.Header.Set("User-Agent", "Guildhall")
+	if body != nil {
+		request.Header.Set("Content-Type", "application/json; charset=utf-8")
+	}
+	return request, nil
+}
+
+// Do makes a call. It fails only if no answer came, and then names no more of the URL than its host.
+func Do(client *http.Client, request *http.Request) (Reply, error) {
+	response, err := client.Do(request) //nolint:gosec // Addresses come from the configuration.
+	if err != nil {
+		return Reply{}, unanswered(request.URL, err)
+	}
+	defer response.Body.Close()
+	body, err := io.ReadAll(io.LimitReader(response.Body, maxBody))
+	if err != nil {
+		return Reply{}, unanswered(request.URL, err)
+	}
+	return Reply{response.StatusCode, response.Header, body}, nil
+}
+
+func unanswered(address *url.URL, err error) error {
+	if withURL, ok := errors.AsType[*url.Error](err); ok {
+		err = withURL.Err
+	}
+	// The cause can still quote the request, as when the other end echoes it.
+	failure := Unavailable("no answer from %s: %s", address.Host, Excerpt(err.Error(), Secrets(address)...))
+	if errors.Is(err, errOpen) {
+		failure.RetryAfter = openFor
+	}
+	return failure
+}

@@ -1,0 +1,64 @@
+// Package egress is how the server calls out. It is for addresses from the configuration, which
+// are trusted; nothing here would make an address from a player or an operator safe.
+package egress
+
+import (
+	"errors"
+	"net/http"
+	"time"
+
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/promauto"
+	"github.com/sony/gobreaker/v2"
+)
+
+const (
+	timeout        = 10 * time.Second
+	maxBody        = 1 << 20
+	failuresToOpen = 5
+	openFor        = 30 * time.Second
+)
+
+// Dialer makes clients that share connections and metrics.
+type Dialer struct {
+	connections http.RoundTripper
+	requests    *prometheus.CounterVec
+	durations   *prometheus.HistogramVec
+}
+
+// NewDialer declares the metrics of outbound calls.
+func NewDialer(metrics promauto.Factory) *Dialer {
+	return &Dialer{
+		connections: &http.Transport{
+			Proxy: http.ProxyFromEnvironment, ForceAttemptHTTP2: true, MaxIdleConnsPerHost: 8,
+			IdleConnTimeout: time.Minute, TLSHandshakeTimeout: timeout, MaxResponseHeaderBytes: maxBody,
+		},
+		requests: metrics.NewCounterVec(prometheus.CounterOpts{
+			Name: "outbound_requests_total", Help: "Calls to outside services, by how they ended.",
+		}, []string{"service", "outcome"}),
+		durations: metrics.NewHistogramVec(prometheus.HistogramOpts{
+			Name: "outbound_request_duration_seconds", Help: "Time that an outside service took to answer.",
+			Buckets: []float64{.01, .05, .1, .25, .5, 1, 2.5, 5, 10},
+		}, []string{"service"}),
+	}
+}
+
+// Client returns a client with a circuit breaker of its own, so keep one for each destination.
+// Service is only a label for metrics.
+func (d *Dialer) Client(service string) *http.Client {
+	return &http.Client{
+		Timeout: timeout,
+		// A redirect would carry credentials to an address that nobody configured.
+		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
+		Transport: &transport{
+			next:      d.connections,
+			requests:  d.requests.MustCurryWith(prometheus.Labels{"service": service}),
+			durations: d.durations.WithLabelValues(service),
+			breaker: gobreaker.NewTwoStepCircuitBreaker[struct{}](gobreaker.Settings{
+				Name: service, Timeout: openFor,
+				ReadyToTrip: func(counts gobreaker.Counts) bool { return counts.ConsecutiveFailures >= failuresToOpen },
+				IsExcluded:  func(err error) bool { return errors.Is(err, errAbandoned) },
+			}),
+		},
+	}
+}
