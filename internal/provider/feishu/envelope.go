@@ -33,8 +33,8 @@ type envelope struct {
 func decode(reply egress.Reply, output any, secrets ...string) error {
 	var head envelope
 	tolerant := jsontext.AllowInvalidUTF8(true)
-	readable := json.Unmarshal(reply.Body, &head, tolerant) == nil
-	if readable && head.Code != nil && *head.Code != 0 {
+	readable := json.Unmarshal(reply.Body, &head, tolerant) == nil && head.Code != nil
+	if readable && *head.Code != 0 {
 		return failure(reply, *head.Code, egress.Excerpt(cmp.Or(head.Message, head.Description), secrets...))
 	}
 	if !reply.OK() {
