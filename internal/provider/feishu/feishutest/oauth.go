@@ -49,7 +49,7 @@ func (s *Server) authorize(w http.ResponseWriter, r *http.Request, _ gjson.Resul
 		result.Set("code", code)
 	}
 	back.RawQuery = result.Encode()
-	http.Redirect(w, r, back.String(), http.StatusFound)
+	http.Redirect(w, r, back.String(), http.StatusFound) //nolint:gosec // Tests listen on any port, so none is registered.
 }
 
 func (s *Server) issueUserToken(w http.ResponseWriter, _ *http.Request, body gjson.Result) {

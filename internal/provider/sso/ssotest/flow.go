@@ -47,7 +47,7 @@ func (s *Server) authorize(w http.ResponseWriter, r *http.Request) {
 		result.Set("code", code)
 	}
 	back.RawQuery = result.Encode()
-	http.Redirect(w, r, back.String(), http.StatusFound)
+	http.Redirect(w, r, back.String(), http.StatusFound) //nolint:gosec // Tests listen on any port, so none is registered.
 }
 
 func (s *Server) issueTokens(w http.ResponseWriter, r *http.Request) {
@@ -56,7 +56,7 @@ func (s *Server) issueTokens(w http.ResponseWriter, r *http.Request) {
 	}
 	r.Body = http.MaxBytesReader(w, r.Body, 1<<20)
 	id, secret, basic := r.BasicAuth()
-	if !basic || s.has(SecretInFormOnly) {
+	if !basic || s.has(NoBasicAuth) {
 		id, secret = r.PostFormValue("client_id"), r.PostFormValue("client_secret")
 	}
 	if id != s.config.ClientID || secret != s.config.ClientSecret {

@@ -32,7 +32,7 @@ const (
 	VerifiedAsString    Quirk = "email_verified is a string"
 	EmailInUserInfoOnly Quirk = "no email in the ID token"
 	UserInfoRefused     Quirk = "userinfo answers 401"
-	SecretInFormOnly    Quirk = "no basic authentication"
+	NoBasicAuth         Quirk = "no basic authentication"
 )
 
 // SetQuirks gives the provider these quirks, and no others.
