@@ -14,6 +14,7 @@ import (
 	"github.com/minio/minio-go/v7"
 	"github.com/minio/minio-go/v7/pkg/credentials"
 	"github.com/minio/minio-go/v7/pkg/s3utils"
+	"github.com/puzpuzpuz/xsync/v4"
 	"github.com/sony/gobreaker/v2"
 
 	"github.com/guildhall/guildhall/internal/platform/config"
@@ -22,7 +23,8 @@ import (
 const (
 	// callTimeout bounds a call without a body, and each wait for more of a download.
 	callTimeout = 15 * time.Second
-	// slowestUpload, in bytes a second, says how much longer an upload may take.
+	// An upload may take uploadTimeout, and a second more for every slowestUpload bytes.
+	uploadTimeout  = time.Minute
 	slowestUpload  = 256 << 10
 	attempts       = 3
 	failuresToTrip = 5
@@ -35,6 +37,7 @@ type bucket struct {
 	name, prefix string
 	timeout      time.Duration
 	breaker      *gobreaker.CircuitBreaker[struct{}]
+	uploads      *xsync.Map[Ref, chan struct{}] // Each is closed when its upload ends.
 }
 
 func newBucket(c config.S3) (*bucket, error) {
@@ -60,6 +63,7 @@ func newBucket(c config.S3) (*bucket, error) {
 	}
 	return &bucket{
 		client: client, name: c.Bucket, prefix: strings.Trim(c.Prefix, "/"), timeout: callTimeout,
+		uploads: xsync.NewMap[Ref, chan struct{}](),
 		breaker: gobreaker.NewCircuitBreaker[struct{}](gobreaker.Settings{
 			Timeout:      trippedFor,
 			ReadyToTrip:  func(counts gobreaker.Counts) bool { return counts.ConsecutiveFailures >= failuresToTrip },
@@ -115,11 +119,33 @@ func (b *bucket) remove(ctx context.Context, ref Ref) error {
 	return b.guard(func() error { return b.client.RemoveObject(ctx, b.name, b.key(ref), minio.RemoveObjectOptions{}) })
 }
 
+// takeTurn lets one upload of a file run at a time, so that the others find it there.
+// SeaweedFS makes each further writer of one key wait for seconds.
+func (b *bucket) takeTurn(ctx context.Context, ref Ref) (done func(), err error) {
+	mine := make(chan struct{})
+	for {
+		running, taken := b.uploads.LoadOrStore(ref, mine)
+		if !taken {
+			return func() { b.uploads.Delete(ref); close(mine) }, nil
+		}
+		select {
+		case <-running:
+		case <-ctx.Done():
+			return nil, ctx.Err()
+		}
+	}
+}
+
 func (b *bucket) put(ctx context.Context, ref Ref, content *io.SectionReader) error {
+	done, err := b.takeTurn(ctx, ref)
+	if err != nil {
+		return err
+	}
+	defer done()
 	if err := b.stat(ctx, ref); !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
-	ctx, cancel := context.WithTimeout(ctx, b.timeout+time.Duration(content.Size()/slowestUpload)*time.Second)
+	ctx, cancel := context.WithTimeout(ctx, uploadTimeout+time.Duration(content.Size()/slowestUpload)*time.Second)
 	defer cancel()
 	// A CDN in front of the bucket serves the object with these headers.
 	contentType, _ := ref.media()

@@ -120,7 +120,7 @@ type watchedReader struct {
 
 func (w *watchedReader) Read(p []byte) (int, error) {
 	n, err := w.ReadSeeker.Read(p)
-	if err != nil && err != io.EOF {
+	if err != nil && err != io.EOF { //nolint:errorlint // A wrapped EOF is a dropped connection.
 		w.err = err
 	}
 	return n, err

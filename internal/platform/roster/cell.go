@@ -120,7 +120,7 @@ func mayHoldID(text string) bool {
 }
 
 var (
-	idPiece = regexp.MustCompile(`(?i)^[0-9a-f]{8}-[0-9a-f]{4}(-[0-9a-f-]*)?[.…]*$|^[0-9a-f-]*[0-9a-f]{4}-[0-9a-f]{12}$`)
+	idPiece = regexp.MustCompile(`(?i)^[0-9a-f]{8}(-[0-9a-f-]*)?[.…]*$|^[0-9a-f-]*-[0-9a-f]{12}$`)
 	idCore  = regexp.MustCompile(`(?i)[0-9a-f]{4}-[0-9a-f]{4}-[0-9a-f]{4}-[0-9a-f]{4}`)
 )
 

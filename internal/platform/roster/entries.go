@@ -42,12 +42,12 @@ func (l layout) entries(rows iter.Seq2[sheet.Row, error]) iter.Seq2[Entry, error
 }
 
 func (x *extractor) add(row sheet.Row) error {
+	if err := x.checkQuotes(row); err != nil {
+		return err
+	}
 	cells := row.Cells
 	if x.column != everyColumn {
 		cells = []string{cellAt(row, x.column)}
-		if err := x.checkQuotes(row); err != nil {
-			return err
-		}
 	}
 	hasID := slices.ContainsFunc(cells, func(cell string) bool { return classify(cell) >= labelled || hintsAtID(cell) })
 	if row.Number <= x.header.Number && !x.hidesID(row, cells) || !hasID && x.isHeading(row) {
@@ -71,12 +71,13 @@ func (x *extractor) hidesID(row sheet.Row, cells []string) bool {
 	return row.Number < x.header.Number && classify(cells[0]) == words && len(tokens(trim(cells[0]))) == 1 && hintsAtID(cells[0])
 }
 
-// isHeading reports whether a row without an id is blank, a title, or a header, as lists that were joined repeat it.
+// isHeading reports whether a row without an id is blank, a title, a header or its line of units.
+// Lists that were joined repeat their header.
 func (x *extractor) isHeading(row sheet.Row) bool {
 	switch {
 	case filledCells(row) == 0:
 		return true
-	case x.header.Number > 0:
+	case x.header.Number > 0 && (row.Number >= x.first.Number || trim(cellAt(row, x.column)) != ""):
 		return slices.EqualFunc(row.Cells, x.header.Cells, func(a, b string) bool { return heading(a) == heading(b) })
 	}
 	return row.Number < x.first.Number && !likeData(row, x.first)

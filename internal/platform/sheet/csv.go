@@ -39,8 +39,9 @@ func (w *csvWriter) Write(row []Cell) error {
 			line = appendCSVText(line, cell.Text, quoteAll)
 		}
 	}
-	w.line = append(line, '\r', '\n')
-	_, err := w.out.Write(w.line)
+	line = append(line, '\r', '\n')
+	w.line = line
+	_, err := w.out.Write(line)
 	return err
 }
 

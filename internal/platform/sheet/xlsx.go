@@ -112,8 +112,9 @@ func (w *xlsxWriter) writeRow(row []Cell, textStyle string) {
 			line = appendXLSXValue(append(line, '"'), cell, textStyle)
 		}
 	}
-	w.line = append(line, "</row>"...)
-	_, w.err = w.sheet.Write(w.line)
+	line = append(line, "</row>"...)
+	w.line = line
+	_, w.err = w.sheet.Write(line)
 }
 
 // appendColumnName appends A for column 0, and AA for column 26.
