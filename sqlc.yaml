@@ -18,5 +18,6 @@ sql:
         overrides:
           - { db_type: uuid, go_type: github.com/guildhall/guildhall/internal/platform/id.ID }
           - { db_type: uuid, nullable: true, go_type: github.com/guildhall/guildhall/internal/platform/id.ID }
+          - { db_type: date, go_type: time.Time }
           - { db_type: timestamptz, go_type: time.Time }
           - { db_type: timestamptz, nullable: true, go_type: { import: time, type: Time, pointer: true } }

@@ -55,6 +55,30 @@ func (q *Queries) CheckClaimsArePaid(ctx context.Context, most int32) ([]string,
 	return items, nil
 }
 
+const inboxExtend = `-- name: InboxExtend :exec
+UPDATE inbox_items SET expires_at = $1::timestamptz
+WHERE claimed_at IS NULL AND expires_at > $2::timestamptz AND expires_at <= $3::timestamptz + interval '1 hour'
+  AND ($4::text = '' OR rewards @> jsonb_build_array(jsonb_build_object('resource', $4::text)))
+`
+
+type InboxExtendParams struct {
+	Until    time.Time
+	Since    time.Time
+	Resumed  time.Time
+	Resource string
+}
+
+// Keeps items that expired during a pause, or do so within an hour of its end. Without a resource it keeps them all.
+func (q *Queries) InboxExtend(ctx context.Context, arg InboxExtendParams) error {
+	_, err := q.db.Exec(ctx, inboxExtend,
+		arg.Until,
+		arg.Since,
+		arg.Resumed,
+		arg.Resource,
+	)
+	return err
+}
+
 const inboxInsert = `-- name: InboxInsert :execrows
 INSERT INTO inbox_items (id, player_id, data, rewards, kind, source, title, body, paid_for, expires_at, created_at)
 SELECT unnest($1::uuid[]), unnest($2::uuid[]), unnest($3::jsonb[]), unnest($4::jsonb[]),
@@ -97,10 +121,11 @@ func (q *Queries) InboxInsert(ctx context.Context, arg InboxInsertParams) (int64
 }
 
 const inboxList = `-- name: InboxList :many
-SELECT id, kind, title, body, data, rewards, created_at, expires_at FROM inbox_items
-WHERE player_id = $1 AND claimed_at IS NULL AND (expires_at IS NULL OR expires_at > $2::timestamptz)
-  AND ($3::uuid IS NULL OR id < $3)
-ORDER BY id DESC LIMIT $4::int
+SELECT i.id, i.kind, i.title, i.body, i.data, i.rewards, i.created_at, i.expires_at FROM inbox_items i
+WHERE i.player_id = $1 AND i.claimed_at IS NULL AND (i.expires_at IS NULL OR i.expires_at > $2::timestamptz)
+  AND ($3::uuid IS NULL OR i.id < $3)
+  AND (SELECT m.state FROM mailings m WHERE m.source = i.source) IS DISTINCT FROM 'recalled'
+ORDER BY i.id DESC LIMIT $4::int
 `
 
 type InboxListParams struct {
@@ -156,7 +181,8 @@ func (q *Queries) InboxList(ctx context.Context, arg InboxListParams) ([]InboxLi
 }
 
 const inboxLock = `-- name: InboxLock :many
-SELECT i.id, i.player_id, i.kind, i.rewards, i.expires_at, i.claimed_at
+SELECT i.id, i.player_id, i.kind, i.rewards, i.expires_at, i.claimed_at,
+       coalesce((SELECT m.state = 'recalled' FROM mailings m WHERE m.source = i.source), false)::boolean AS recalled
 FROM inbox_items i
 WHERE i.id = ANY(array(
     SELECT found.id
@@ -167,6 +193,7 @@ WHERE i.id = ANY(array(
         (SELECT waiting.id FROM inbox_items waiting
          WHERE w.id IS NULL AND waiting.player_id = w.player_id AND waiting.claimed_at IS NULL
            AND (waiting.expires_at IS NULL OR waiting.expires_at > $3::timestamptz)
+           AND (SELECT m.state FROM mailings m WHERE m.source = waiting.source) IS DISTINCT FROM 'recalled'
          ORDER BY waiting.id LIMIT $4::int)
     ) found ON true
 ))
@@ -188,6 +215,7 @@ type InboxLockRow struct {
 	Rewards   []byte
 	ExpiresAt *time.Time
 	ClaimedAt *time.Time
+	Recalled  bool
 }
 
 // Locks the named item of each player or, where none is named, the oldest that can be claimed.
@@ -212,6 +240,7 @@ func (q *Queries) InboxLock(ctx context.Context, arg InboxLockParams) ([]InboxLo
 			&i.Rewards,
 			&i.ExpiresAt,
 			&i.ClaimedAt,
+			&i.Recalled,
 		); err != nil {
 			return nil, err
 		}
@@ -224,7 +253,12 @@ func (q *Queries) InboxLock(ctx context.Context, arg InboxLockParams) ([]InboxLo
 }
 
 const inboxMarkClaimed = `-- name: InboxMarkClaimed :exec
-UPDATE inbox_items SET claimed_at = $1::timestamptz WHERE id = ANY($2::uuid[])
+WITH claimed AS (
+    UPDATE inbox_items SET claimed_at = $1::timestamptz WHERE id = ANY($2::uuid[]) RETURNING kind, source
+)
+INSERT INTO mailing_claims AS c (source, claims)
+SELECT claimed.source, count(*) FROM claimed WHERE claimed.kind = 'mail' GROUP BY 1 ORDER BY 1
+ON CONFLICT (source) DO UPDATE SET claims = c.claims + excluded.claims
 `
 
 type InboxMarkClaimedParams struct {

@@ -13,27 +13,22 @@ import (
 )
 
 const eventsGet = `-- name: EventsGet :many
-SELECT id, player_id, occurred_at, payload FROM events WHERE id = ANY($1::uuid[]) ORDER BY occurred_at, id
+SELECT id, type, version, player_id, occurred_at, payload FROM events WHERE id = ANY($1::uuid[]) ORDER BY occurred_at, id
 `
 
-type EventsGetRow struct {
-	ID         id.ID
-	PlayerID   id.ID
-	OccurredAt time.Time
-	Payload    []byte
-}
-
-func (q *Queries) EventsGet(ctx context.Context, ids []id.ID) ([]EventsGetRow, error) {
+func (q *Queries) EventsGet(ctx context.Context, ids []id.ID) ([]Event, error) {
 	rows, err := q.db.Query(ctx, eventsGet, ids)
 	if err != nil {
 		return nil, err
 	}
 	defer rows.Close()
-	var items []EventsGetRow
+	var items []Event
 	for rows.Next() {
-		var i EventsGetRow
+		var i Event
 		if err := rows.Scan(
 			&i.ID,
+			&i.Type,
+			&i.Version,
 			&i.PlayerID,
 			&i.OccurredAt,
 			&i.Payload,
@@ -91,6 +86,22 @@ func (q *Queries) EventsInsert(ctx context.Context, arg EventsInsertParams) ([]i
 	return items, nil
 }
 
+const jobReplay = `-- name: JobReplay :one
+UPDATE river_job
+SET state = 'available', scheduled_at = now(), finalized_at = NULL, attempt = 0, unique_key = NULL,
+    metadata = metadata - 'cancel_attempted_at'
+WHERE id = $1 AND state IN ('discarded', 'cancelled')
+RETURNING kind
+`
+
+// Gives an abandoned job all its attempts again.
+func (q *Queries) JobReplay(ctx context.Context, argID int64) (string, error) {
+	row := q.db.QueryRow(ctx, jobReplay, argID)
+	var kind string
+	err := row.Scan(&kind)
+	return kind, err
+}
+
 const jobsBringForward = `-- name: JobsBringForward :exec
 UPDATE river_job
 SET scheduled_at = greatest(scheduled_at - make_interval(secs => $1::float8), now()),
@@ -101,4 +112,66 @@ WHERE state = 'scheduled'
 func (q *Queries) JobsBringForward(ctx context.Context, seconds float64) error {
 	_, err := q.db.Exec(ctx, jobsBringForward, seconds)
 	return err
+}
+
+const jobsRelease = `-- name: JobsRelease :exec
+UPDATE river_job SET state = 'available', scheduled_at = now()
+WHERE state = 'scheduled' AND metadata->'snoozes' IS NOT NULL
+`
+
+// Ends the wait of the jobs that were put back because of a pause.
+func (q *Queries) JobsRelease(ctx context.Context) error {
+	_, err := q.db.Exec(ctx, jobsRelease)
+	return err
+}
+
+const jobsUnfinished = `-- name: JobsUnfinished :many
+SELECT kind,
+       count(*) FILTER (WHERE state = 'available') AS waiting,
+       count(*) FILTER (WHERE state = 'running') AS running,
+       count(*) FILTER (WHERE state = 'scheduled') AS scheduled,
+       count(*) FILTER (WHERE state = 'retryable') AS retrying,
+       count(*) FILTER (WHERE state IN ('discarded', 'cancelled')) AS failed,
+       coalesce(extract(epoch FROM now() - min(scheduled_at) FILTER (WHERE state = 'available')), 0)::bigint AS oldest_seconds
+FROM river_job
+WHERE state IN ('available', 'running', 'scheduled', 'retryable', 'discarded', 'cancelled')
+GROUP BY kind
+`
+
+type JobsUnfinishedRow struct {
+	Kind          string
+	Waiting       int64
+	Running       int64
+	Scheduled     int64
+	Retrying      int64
+	Failed        int64
+	OldestSeconds int64
+}
+
+func (q *Queries) JobsUnfinished(ctx context.Context) ([]JobsUnfinishedRow, error) {
+	rows, err := q.db.Query(ctx, jobsUnfinished)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []JobsUnfinishedRow
+	for rows.Next() {
+		var i JobsUnfinishedRow
+		if err := rows.Scan(
+			&i.Kind,
+			&i.Waiting,
+			&i.Running,
+			&i.Scheduled,
+			&i.Retrying,
+			&i.Failed,
+			&i.OldestSeconds,
+		); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
 }

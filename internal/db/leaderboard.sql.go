@@ -108,6 +108,22 @@ func (q *Queries) CheckWinnersArePaid(ctx context.Context, most int32) ([]string
 	return items, nil
 }
 
+const closedScoreDelete = `-- name: ClosedScoreDelete :one
+DELETE FROM leaderboard_scores WHERE period_id = $1 AND player_id = $2 RETURNING score
+`
+
+type ClosedScoreDeleteParams struct {
+	PeriodID int64
+	PlayerID id.ID
+}
+
+func (q *Queries) ClosedScoreDelete(ctx context.Context, arg ClosedScoreDeleteParams) (int64, error) {
+	row := q.db.QueryRow(ctx, closedScoreDelete, arg.PeriodID, arg.PlayerID)
+	var score int64
+	err := row.Scan(&score)
+	return score, err
+}
+
 const periodAmend = `-- name: PeriodAmend :exec
 UPDATE leaderboard_periods SET ends_at = $1, rewards = $2
 WHERE board = $3 AND NOT retired AND state = 'open' AND (ends_at IS NULL OR ends_at > $4::timestamptz)
@@ -262,6 +278,21 @@ type PeriodRankParams struct {
 
 func (q *Queries) PeriodRank(ctx context.Context, arg PeriodRankParams) error {
 	_, err := q.db.Exec(ctx, periodRank, arg.ID, arg.Descending)
+	return err
+}
+
+const periodUnrank = `-- name: PeriodUnrank :exec
+WITH standings AS (
+    DELETE FROM leaderboard_standings s WHERE s.period_id = $1 RETURNING s.period_id, s.player_id, s.score, s.reached_us
+), scores AS (
+    INSERT INTO leaderboard_scores (period_id, player_id, score, reached_us) SELECT period_id, player_id, score, reached_us FROM standings
+)
+UPDATE leaderboard_periods p SET state = 'closed' WHERE p.id = $1
+`
+
+// Turns a period's standings, if it has any yet, back into scores, and closes it.
+func (q *Queries) PeriodUnrank(ctx context.Context, argID int64) error {
+	_, err := q.db.Exec(ctx, periodUnrank, argID)
 	return err
 }
 

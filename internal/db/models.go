@@ -56,10 +56,39 @@ func (ns NullPeriodState) Value() (driver.Value, error) {
 	return string(ns.PeriodState), nil
 }
 
+type Approval struct {
+	ID            id.ID
+	CreatedAt     time.Time
+	ExpiresAt     time.Time
+	Action        string
+	Input         []byte
+	Key           string
+	Fingerprint   []byte
+	Excess        string
+	Reason        string
+	RequesterID   id.ID
+	Requester     string
+	RequesterRole string
+	TokenID       id.ID
+	State         string
+	DeciderID     id.ID
+	Decider       *string
+	DecidedAt     *time.Time
+}
+
 type Balance struct {
 	PlayerID id.ID
 	Resource string
 	Amount   int64
+}
+
+type Event struct {
+	ID         id.ID
+	Type       string
+	Version    int32
+	PlayerID   id.ID
+	OccurredAt time.Time
+	Payload    []byte
 }
 
 type LeaderboardPeriod struct {
@@ -73,4 +102,68 @@ type LeaderboardPeriod struct {
 	Entries     int64
 	PaidThrough int64
 	Retired     bool
+}
+
+type Mailing struct {
+	ID          id.ID
+	Source      string
+	CreatedAt   time.Time
+	Author      string
+	Title       string
+	Body        string
+	Rewards     []byte
+	ExpiresAt   *time.Time
+	PaidFor     bool
+	Audience    string
+	ListID      id.ID
+	Players     int64
+	Sent        int64
+	SentThrough id.ID
+	State       string
+}
+
+type PlayerList struct {
+	ID        id.ID
+	CreatedAt time.Time
+	Name      string
+	Author    string
+	Players   int64
+	Unknown   int64
+}
+
+type ScheduledChange struct {
+	ID          id.ID
+	Kind        string
+	Name        string
+	Value       []byte
+	BaseVersion int64
+	PublishAt   time.Time
+	Author      string
+	TokenID     id.ID
+	Reason      string
+	Notice      []byte
+	State       string
+	Error       string
+}
+
+type Staff struct {
+	ID         id.ID
+	Login      string
+	Name       string
+	Role       *string
+	Configured bool
+	Revision   int64
+	CreatedAt  time.Time
+	SignedInAt *time.Time
+}
+
+type Upload struct {
+	ID         id.ID
+	CreatedAt  time.Time
+	Blob       string
+	Public     bool
+	Filename   string
+	Size       int64
+	UploaderID id.ID
+	Uploader   string
 }

@@ -42,7 +42,7 @@ const deviceOwners = `-- name: DeviceOwners :many
 SELECT w.position::int AS position, p.id, p.nickname, p.created_at, p.session_epoch
 FROM (SELECT unnest($1::bytea[]) AS hash, generate_subscripts($1::bytea[], 1) AS position) w
 JOIN LATERAL (
-    SELECT players.id, players.created_at, players.session_epoch, players.nickname FROM devices JOIN players ON players.id = devices.player_id WHERE devices.hash = w.hash LIMIT 1
+    SELECT players.id, players.created_at, players.session_epoch, players.nickname, players.country, players.platform, players.build FROM devices JOIN players ON players.id = devices.player_id WHERE devices.hash = w.hash LIMIT 1
 ) p ON true
 `
 
@@ -91,6 +91,39 @@ func (q *Queries) DeviceSalt(ctx context.Context) ([]byte, error) {
 	return device_salt, err
 }
 
+const packages = `-- name: Packages :many
+SELECT name FROM packages ORDER BY position LIMIT $1::int
+`
+
+func (q *Queries) Packages(ctx context.Context, most int32) ([]string, error) {
+	rows, err := q.db.Query(ctx, packages, most)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []string
+	for rows.Next() {
+		var name string
+		if err := rows.Scan(&name); err != nil {
+			return nil, err
+		}
+		items = append(items, name)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
+const packagesInsert = `-- name: PackagesInsert :exec
+INSERT INTO packages (name) SELECT unnest($1::text[]) ORDER BY 1 ON CONFLICT DO NOTHING
+`
+
+func (q *Queries) PackagesInsert(ctx context.Context, names []string) error {
+	_, err := q.db.Exec(ctx, packagesInsert, names)
+	return err
+}
+
 const playerNextEpoch = `-- name: PlayerNextEpoch :one
 UPDATE players SET session_epoch = session_epoch + 1 WHERE id = $1 RETURNING session_epoch
 `
@@ -124,16 +157,57 @@ func (q *Queries) PlayerRename(ctx context.Context, arg PlayerRenameParams) (Pla
 	return i, err
 }
 
+const playersByNickname = `-- name: PlayersByNickname :many
+SELECT id, nickname, created_at FROM players
+WHERE lower(nickname) COLLATE "C" BETWEEN lower($1::text) AND lower($1::text) || $2::text
+ORDER BY lower(nickname) COLLATE "C", id LIMIT $3::int
+`
+
+type PlayersByNicknameParams struct {
+	Prefix        string
+	LastCharacter string
+	Most          int32
+}
+
+type PlayersByNicknameRow struct {
+	ID        id.ID
+	Nickname  string
+	CreatedAt time.Time
+}
+
+func (q *Queries) PlayersByNickname(ctx context.Context, arg PlayersByNicknameParams) ([]PlayersByNicknameRow, error) {
+	rows, err := q.db.Query(ctx, playersByNickname, arg.Prefix, arg.LastCharacter, arg.Most)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []PlayersByNicknameRow
+	for rows.Next() {
+		var i PlayersByNicknameRow
+		if err := rows.Scan(&i.ID, &i.Nickname, &i.CreatedAt); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
 const playersCreate = `-- name: PlayersCreate :execrows
 WITH claimed AS (
     INSERT INTO devices (hash, player_id, package)
-    SELECT unnest($4::bytea[]), unnest($2::uuid[]), unnest($5::text[])
+    SELECT unnest($7::bytea[]), unnest($2::uuid[]), unnest($8::text[])
     ON CONFLICT DO NOTHING
     RETURNING player_id
 )
-INSERT INTO players (id, nickname, created_at)
-SELECT w.id, w.nickname, $1
-FROM (SELECT unnest($2::uuid[]) AS id, unnest($3::text[]) AS nickname) w
+INSERT INTO players (id, nickname, country, platform, build, created_at)
+SELECT w.id, w.nickname, w.country, w.platform, w.build, $1
+FROM (
+    SELECT unnest($2::uuid[]) AS id, unnest($3::text[]) AS nickname, unnest($4::text[]) AS country,
+           unnest($5::text[]) AS platform, unnest($6::text[]) AS build
+) w
 WHERE w.id IN (SELECT player_id FROM claimed)
 `
 
@@ -141,6 +215,9 @@ type PlayersCreateParams struct {
 	Now       time.Time
 	IDs       []id.ID
 	Nicknames []string
+	Countries []string
+	Platforms []string
+	Builds    []string
 	Devices   [][]byte
 	Packages  []string
 }
@@ -151,6 +228,9 @@ func (q *Queries) PlayersCreate(ctx context.Context, arg PlayersCreateParams) (i
 		arg.Now,
 		arg.IDs,
 		arg.Nicknames,
+		arg.Countries,
+		arg.Platforms,
+		arg.Builds,
 		arg.Devices,
 		arg.Packages,
 	)

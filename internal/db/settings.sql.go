@@ -8,7 +8,238 @@ package db
 import (
 	"context"
 	"time"
+
+	"github.com/guildhall/guildhall/internal/platform/id"
 )
+
+const changeNoticeInsert = `-- name: ChangeNoticeInsert :exec
+INSERT INTO change_notices (id, created_at, author, settings, reason, takes_effect, scope, rollback_plan, owner, verification)
+VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10)
+`
+
+type ChangeNoticeInsertParams struct {
+	ID           id.ID
+	CreatedAt    time.Time
+	Author       string
+	Settings     string
+	Reason       string
+	TakesEffect  time.Time
+	Scope        string
+	RollbackPlan string
+	Owner        string
+	Verification string
+}
+
+func (q *Queries) ChangeNoticeInsert(ctx context.Context, arg ChangeNoticeInsertParams) error {
+	_, err := q.db.Exec(ctx, changeNoticeInsert,
+		arg.ID,
+		arg.CreatedAt,
+		arg.Author,
+		arg.Settings,
+		arg.Reason,
+		arg.TakesEffect,
+		arg.Scope,
+		arg.RollbackPlan,
+		arg.Owner,
+		arg.Verification,
+	)
+	return err
+}
+
+const pauseDelete = `-- name: PauseDelete :one
+DELETE FROM pauses WHERE kind = $1 AND name = $2 RETURNING paused_at
+`
+
+type PauseDeleteParams struct {
+	Kind string
+	Name string
+}
+
+func (q *Queries) PauseDelete(ctx context.Context, arg PauseDeleteParams) (time.Time, error) {
+	row := q.db.QueryRow(ctx, pauseDelete, arg.Kind, arg.Name)
+	var paused_at time.Time
+	err := row.Scan(&paused_at)
+	return paused_at, err
+}
+
+const pauseInsert = `-- name: PauseInsert :execrows
+INSERT INTO pauses (kind, name, paused_at, paused_by, reason) VALUES ($1, $2, $3, $4, $5)
+ON CONFLICT DO NOTHING
+`
+
+type PauseInsertParams struct {
+	Kind     string
+	Name     string
+	Now      time.Time
+	PausedBy string
+	Reason   string
+}
+
+func (q *Queries) PauseInsert(ctx context.Context, arg PauseInsertParams) (int64, error) {
+	result, err := q.db.Exec(ctx, pauseInsert,
+		arg.Kind,
+		arg.Name,
+		arg.Now,
+		arg.PausedBy,
+		arg.Reason,
+	)
+	if err != nil {
+		return 0, err
+	}
+	return result.RowsAffected(), nil
+}
+
+const pauses = `-- name: Pauses :many
+SELECT kind, name FROM pauses
+`
+
+type PausesRow struct {
+	Kind string
+	Name string
+}
+
+func (q *Queries) Pauses(ctx context.Context) ([]PausesRow, error) {
+	rows, err := q.db.Query(ctx, pauses)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []PausesRow
+	for rows.Next() {
+		var i PausesRow
+		if err := rows.Scan(&i.Kind, &i.Name); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
+const scheduledChangeEnd = `-- name: ScheduledChangeEnd :execrows
+UPDATE scheduled_changes SET state = $1, error = $2 WHERE id = $3 AND state = 'pending'
+`
+
+type ScheduledChangeEndParams struct {
+	State string
+	Error string
+	ID    id.ID
+}
+
+func (q *Queries) ScheduledChangeEnd(ctx context.Context, arg ScheduledChangeEndParams) (int64, error) {
+	result, err := q.db.Exec(ctx, scheduledChangeEnd, arg.State, arg.Error, arg.ID)
+	if err != nil {
+		return 0, err
+	}
+	return result.RowsAffected(), nil
+}
+
+const scheduledChangeInsert = `-- name: ScheduledChangeInsert :exec
+INSERT INTO scheduled_changes (id, kind, name, value, base_version, publish_at, author, token_id, reason, notice)
+VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10)
+`
+
+type ScheduledChangeInsertParams struct {
+	ID          id.ID
+	Kind        string
+	Name        string
+	Value       []byte
+	BaseVersion int64
+	PublishAt   time.Time
+	Author      string
+	TokenID     id.ID
+	Reason      string
+	Notice      []byte
+}
+
+func (q *Queries) ScheduledChangeInsert(ctx context.Context, arg ScheduledChangeInsertParams) error {
+	_, err := q.db.Exec(ctx, scheduledChangeInsert,
+		arg.ID,
+		arg.Kind,
+		arg.Name,
+		arg.Value,
+		arg.BaseVersion,
+		arg.PublishAt,
+		arg.Author,
+		arg.TokenID,
+		arg.Reason,
+		arg.Notice,
+	)
+	return err
+}
+
+const scheduledChangeLock = `-- name: ScheduledChangeLock :one
+SELECT id, kind, name, value, base_version, publish_at, author, token_id, reason, notice, state, error FROM scheduled_changes WHERE id = $1 FOR NO KEY UPDATE
+`
+
+func (q *Queries) ScheduledChangeLock(ctx context.Context, argID id.ID) (ScheduledChange, error) {
+	row := q.db.QueryRow(ctx, scheduledChangeLock, argID)
+	var i ScheduledChange
+	err := row.Scan(
+		&i.ID,
+		&i.Kind,
+		&i.Name,
+		&i.Value,
+		&i.BaseVersion,
+		&i.PublishAt,
+		&i.Author,
+		&i.TokenID,
+		&i.Reason,
+		&i.Notice,
+		&i.State,
+		&i.Error,
+	)
+	return i, err
+}
+
+const scheduledChangesDue = `-- name: ScheduledChangesDue :many
+SELECT id FROM scheduled_changes WHERE state = 'pending' AND publish_at <= $1 ORDER BY publish_at, id
+`
+
+func (q *Queries) ScheduledChangesDue(ctx context.Context, now time.Time) ([]id.ID, error) {
+	rows, err := q.db.Query(ctx, scheduledChangesDue, now)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []id.ID
+	for rows.Next() {
+		var id id.ID
+		if err := rows.Scan(&id); err != nil {
+			return nil, err
+		}
+		items = append(items, id)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
+const scheduledChangesRebase = `-- name: ScheduledChangesRebase :exec
+UPDATE scheduled_changes SET base_version = $1
+WHERE state = 'pending' AND kind = $2 AND name = $3 AND base_version = $4
+`
+
+type ScheduledChangesRebaseParams struct {
+	ToVersion   int64
+	Kind        string
+	Name        string
+	FromVersion int64
+}
+
+// Changes that were planned on the same version as one that has been published follow on from it.
+func (q *Queries) ScheduledChangesRebase(ctx context.Context, arg ScheduledChangesRebaseParams) error {
+	_, err := q.db.Exec(ctx, scheduledChangesRebase,
+		arg.ToVersion,
+		arg.Kind,
+		arg.Name,
+		arg.FromVersion,
+	)
+	return err
+}
 
 const settingHistory = `-- name: SettingHistory :many
 SELECT version, value, author, reason, created_at

@@ -13,25 +13,39 @@ import (
 )
 
 const operatorTokenFind = `-- name: OperatorTokenFind :one
-SELECT id, name, role FROM operator_tokens WHERE hash = $1 AND revoked_at IS NULL AND expires_at > now()
+SELECT t.id, t.name, t.role, t.owner_id, s.login AS owner_login, s.role AS owner_role, s.revision AS owner_revision
+FROM operator_tokens t LEFT JOIN staff s ON s.id = t.owner_id
+WHERE t.hash = $1 AND t.revoked_at IS NULL AND t.expires_at > now()
 `
 
 type OperatorTokenFindRow struct {
-	ID   id.ID
-	Name string
-	Role string
+	ID            id.ID
+	Name          string
+	Role          string
+	OwnerID       id.ID
+	OwnerLogin    *string
+	OwnerRole     *string
+	OwnerRevision *int64
 }
 
 func (q *Queries) OperatorTokenFind(ctx context.Context, hash []byte) (OperatorTokenFindRow, error) {
 	row := q.db.QueryRow(ctx, operatorTokenFind, hash)
 	var i OperatorTokenFindRow
-	err := row.Scan(&i.ID, &i.Name, &i.Role)
+	err := row.Scan(
+		&i.ID,
+		&i.Name,
+		&i.Role,
+		&i.OwnerID,
+		&i.OwnerLogin,
+		&i.OwnerRole,
+		&i.OwnerRevision,
+	)
 	return i, err
 }
 
 const operatorTokenInsert = `-- name: OperatorTokenInsert :one
-INSERT INTO operator_tokens (id, hash, name, role, expires_at)
-VALUES ($1, $2, $3, $4, now() + make_interval(secs => $5::float8))
+INSERT INTO operator_tokens (id, hash, name, role, owner_id, expires_at)
+VALUES ($1, $2, $3, $4, $5, now() + make_interval(secs => $6::float8))
 RETURNING expires_at
 `
 
@@ -40,6 +54,7 @@ type OperatorTokenInsertParams struct {
 	Hash    []byte
 	Name    string
 	Role    string
+	OwnerID id.ID
 	Seconds float64
 }
 
@@ -49,6 +64,7 @@ func (q *Queries) OperatorTokenInsert(ctx context.Context, arg OperatorTokenInse
 		arg.Hash,
 		arg.Name,
 		arg.Role,
+		arg.OwnerID,
 		arg.Seconds,
 	)
 	var expires_at time.Time
@@ -56,21 +72,39 @@ func (q *Queries) OperatorTokenInsert(ctx context.Context, arg OperatorTokenInse
 	return expires_at, err
 }
 
-const operatorTokenRevoke = `-- name: OperatorTokenRevoke :execrows
-UPDATE operator_tokens SET revoked_at = coalesce(revoked_at, now()) WHERE id = $1
+const operatorTokenRevoke = `-- name: OperatorTokenRevoke :one
+UPDATE operator_tokens SET revoked_at = coalesce(revoked_at, now())
+WHERE id = $1 AND ($2::uuid IS NULL OR owner_id = $2)
+RETURNING id, name, role, expires_at
 `
 
-func (q *Queries) OperatorTokenRevoke(ctx context.Context, argID id.ID) (int64, error) {
-	result, err := q.db.Exec(ctx, operatorTokenRevoke, argID)
-	if err != nil {
-		return 0, err
-	}
-	return result.RowsAffected(), nil
+type OperatorTokenRevokeParams struct {
+	ID      id.ID
+	OwnerID id.ID
+}
+
+type OperatorTokenRevokeRow struct {
+	ID        id.ID
+	Name      string
+	Role      string
+	ExpiresAt time.Time
+}
+
+func (q *Queries) OperatorTokenRevoke(ctx context.Context, arg OperatorTokenRevokeParams) (OperatorTokenRevokeRow, error) {
+	row := q.db.QueryRow(ctx, operatorTokenRevoke, arg.ID, arg.OwnerID)
+	var i OperatorTokenRevokeRow
+	err := row.Scan(
+		&i.ID,
+		&i.Name,
+		&i.Role,
+		&i.ExpiresAt,
+	)
+	return i, err
 }
 
 const operatorTokens = `-- name: OperatorTokens :many
 SELECT id, name, role, expires_at FROM operator_tokens
-WHERE revoked_at IS NULL AND expires_at > now()
+WHERE revoked_at IS NULL AND expires_at > now() AND ($1::uuid IS NULL OR owner_id = $1)
 ORDER BY id
 `
 
@@ -81,8 +115,9 @@ type OperatorTokensRow struct {
 	ExpiresAt time.Time
 }
 
-func (q *Queries) OperatorTokens(ctx context.Context) ([]OperatorTokensRow, error) {
-	rows, err := q.db.Query(ctx, operatorTokens)
+// Without an owner, these two act on every token.
+func (q *Queries) OperatorTokens(ctx context.Context, ownerID id.ID) ([]OperatorTokensRow, error) {
+	rows, err := q.db.Query(ctx, operatorTokens, ownerID)
 	if err != nil {
 		return nil, err
 	}
@@ -104,4 +139,228 @@ func (q *Queries) OperatorTokens(ctx context.Context) ([]OperatorTokensRow, erro
 		return nil, err
 	}
 	return items, nil
+}
+
+const staffConfigured = `-- name: StaffConfigured :many
+SELECT login FROM staff WHERE configured
+`
+
+func (q *Queries) StaffConfigured(ctx context.Context) ([]string, error) {
+	rows, err := q.db.Query(ctx, staffConfigured)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []string
+	for rows.Next() {
+		var login string
+		if err := rows.Scan(&login); err != nil {
+			return nil, err
+		}
+		items = append(items, login)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
+const staffEnrol = `-- name: StaffEnrol :one
+INSERT INTO staff (id, login) VALUES ($1, $2)
+ON CONFLICT (login) DO UPDATE SET login = excluded.login
+RETURNING id, login, name, role, configured, revision, created_at, signed_in_at
+`
+
+type StaffEnrolParams struct {
+	ID    id.ID
+	Login string
+}
+
+// Adds the person, without a role, if need be, and locks the row.
+func (q *Queries) StaffEnrol(ctx context.Context, arg StaffEnrolParams) (Staff, error) {
+	row := q.db.QueryRow(ctx, staffEnrol, arg.ID, arg.Login)
+	var i Staff
+	err := row.Scan(
+		&i.ID,
+		&i.Login,
+		&i.Name,
+		&i.Role,
+		&i.Configured,
+		&i.Revision,
+		&i.CreatedAt,
+		&i.SignedInAt,
+	)
+	return i, err
+}
+
+const staffFind = `-- name: StaffFind :one
+SELECT id, login, name, role, configured, revision, created_at, signed_in_at FROM staff WHERE login = ANY($1::text[]) AND role IS NOT NULL
+ORDER BY array_position($1::text[], login) LIMIT 1
+`
+
+func (q *Queries) StaffFind(ctx context.Context, logins []string) (Staff, error) {
+	row := q.db.QueryRow(ctx, staffFind, logins)
+	var i Staff
+	err := row.Scan(
+		&i.ID,
+		&i.Login,
+		&i.Name,
+		&i.Role,
+		&i.Configured,
+		&i.Revision,
+		&i.CreatedAt,
+		&i.SignedInAt,
+	)
+	return i, err
+}
+
+const staffLinkPut = `-- name: StaffLinkPut :one
+INSERT INTO staff_links (staff_id, hash, expires_at) VALUES ($1, $2, now() + make_interval(secs => $3::float8))
+ON CONFLICT (staff_id) DO UPDATE SET hash = excluded.hash, expires_at = excluded.expires_at
+RETURNING expires_at
+`
+
+type StaffLinkPutParams struct {
+	StaffID id.ID
+	Hash    []byte
+	Seconds float64
+}
+
+// A person has one link at a time.
+func (q *Queries) StaffLinkPut(ctx context.Context, arg StaffLinkPutParams) (time.Time, error) {
+	row := q.db.QueryRow(ctx, staffLinkPut, arg.StaffID, arg.Hash, arg.Seconds)
+	var expires_at time.Time
+	err := row.Scan(&expires_at)
+	return expires_at, err
+}
+
+const staffLinkRedeem = `-- name: StaffLinkRedeem :one
+WITH used AS (DELETE FROM staff_links l WHERE l.hash = $1 AND l.expires_at > now() RETURNING l.staff_id)
+SELECT s.id, s.login, s.name, s.role, s.configured, s.revision, s.created_at, s.signed_in_at FROM staff s WHERE s.id = (SELECT staff_id FROM used) AND s.role IS NOT NULL
+`
+
+func (q *Queries) StaffLinkRedeem(ctx context.Context, hash []byte) (Staff, error) {
+	row := q.db.QueryRow(ctx, staffLinkRedeem, hash)
+	var i Staff
+	err := row.Scan(
+		&i.ID,
+		&i.Login,
+		&i.Name,
+		&i.Role,
+		&i.Configured,
+		&i.Revision,
+		&i.CreatedAt,
+		&i.SignedInAt,
+	)
+	return i, err
+}
+
+const staffLock = `-- name: StaffLock :one
+SELECT id, login, name, role, configured, revision, created_at, signed_in_at FROM staff WHERE id = $1 AND role IS NOT NULL FOR NO KEY UPDATE
+`
+
+func (q *Queries) StaffLock(ctx context.Context, argID id.ID) (Staff, error) {
+	row := q.db.QueryRow(ctx, staffLock, argID)
+	var i Staff
+	err := row.Scan(
+		&i.ID,
+		&i.Login,
+		&i.Name,
+		&i.Role,
+		&i.Configured,
+		&i.Revision,
+		&i.CreatedAt,
+		&i.SignedInAt,
+	)
+	return i, err
+}
+
+const staffRevokeTokens = `-- name: StaffRevokeTokens :exec
+UPDATE operator_tokens SET revoked_at = now() WHERE owner_id = $1 AND revoked_at IS NULL
+`
+
+func (q *Queries) StaffRevokeTokens(ctx context.Context, ownerID id.ID) error {
+	_, err := q.db.Exec(ctx, staffRevokeTokens, ownerID)
+	return err
+}
+
+const staffSessionDelete = `-- name: StaffSessionDelete :exec
+DELETE FROM staff_sessions WHERE hash = $1
+`
+
+func (q *Queries) StaffSessionDelete(ctx context.Context, hash []byte) error {
+	_, err := q.db.Exec(ctx, staffSessionDelete, hash)
+	return err
+}
+
+const staffSessionFind = `-- name: StaffSessionFind :one
+SELECT s.id, s.login, s.name, s.role, s.configured, s.revision, s.created_at, s.signed_in_at FROM staff_sessions e JOIN staff s ON s.id = e.staff_id
+WHERE e.hash = $1 AND e.expires_at > now() AND s.role IS NOT NULL
+`
+
+func (q *Queries) StaffSessionFind(ctx context.Context, hash []byte) (Staff, error) {
+	row := q.db.QueryRow(ctx, staffSessionFind, hash)
+	var i Staff
+	err := row.Scan(
+		&i.ID,
+		&i.Login,
+		&i.Name,
+		&i.Role,
+		&i.Configured,
+		&i.Revision,
+		&i.CreatedAt,
+		&i.SignedInAt,
+	)
+	return i, err
+}
+
+const staffSessionInsert = `-- name: StaffSessionInsert :exec
+WITH expired AS (
+    DELETE FROM staff_sessions e WHERE e.staff_id = $2 AND e.expires_at <= now()
+), seen AS (
+    UPDATE staff s SET signed_in_at = now(), name = coalesce(nullif($4::text, ''), s.name) WHERE s.id = $2
+)
+INSERT INTO staff_sessions (hash, staff_id, expires_at) VALUES ($1, $2, now() + make_interval(secs => $3::float8))
+`
+
+type StaffSessionInsertParams struct {
+	Hash    []byte
+	StaffID id.ID
+	Seconds float64
+	Name    string
+}
+
+func (q *Queries) StaffSessionInsert(ctx context.Context, arg StaffSessionInsertParams) error {
+	_, err := q.db.Exec(ctx, staffSessionInsert,
+		arg.Hash,
+		arg.StaffID,
+		arg.Seconds,
+		arg.Name,
+	)
+	return err
+}
+
+const staffSetRole = `-- name: StaffSetRole :exec
+UPDATE staff SET role = $1, configured = $2, revision = revision + 1 WHERE id = $3
+`
+
+type StaffSetRoleParams struct {
+	Role       *string
+	Configured bool
+	ID         id.ID
+}
+
+func (q *Queries) StaffSetRole(ctx context.Context, arg StaffSetRoleParams) error {
+	_, err := q.db.Exec(ctx, staffSetRole, arg.Role, arg.Configured, arg.ID)
+	return err
+}
+
+const staffSignOut = `-- name: StaffSignOut :exec
+WITH links AS (DELETE FROM staff_links l WHERE l.staff_id = $1)
+DELETE FROM staff_sessions s WHERE s.staff_id = $1
+`
+
+func (q *Queries) StaffSignOut(ctx context.Context, staffID id.ID) error {
+	_, err := q.db.Exec(ctx, staffSignOut, staffID)
+	return err
 }

@@ -5,14 +5,16 @@ SELECT unnest(@ids::uuid[]), unnest(@players::uuid[]), unnest(@data::jsonb[]), u
 ON CONFLICT (player_id, source) DO NOTHING;
 
 -- name: InboxList :many
-SELECT id, kind, title, body, data, rewards, created_at, expires_at FROM inbox_items
-WHERE player_id = @player_id AND claimed_at IS NULL AND (expires_at IS NULL OR expires_at > @now::timestamptz)
-  AND (sqlc.narg(before)::uuid IS NULL OR id < sqlc.narg(before))
-ORDER BY id DESC LIMIT @most::int;
+SELECT i.id, i.kind, i.title, i.body, i.data, i.rewards, i.created_at, i.expires_at FROM inbox_items i
+WHERE i.player_id = @player_id AND i.claimed_at IS NULL AND (i.expires_at IS NULL OR i.expires_at > @now::timestamptz)
+  AND (sqlc.narg(before)::uuid IS NULL OR i.id < sqlc.narg(before))
+  AND (SELECT m.state FROM mailings m WHERE m.source = i.source) IS DISTINCT FROM 'recalled'
+ORDER BY i.id DESC LIMIT @most::int;
 
 -- Locks the named item of each player or, where none is named, the oldest that can be claimed.
 -- name: InboxLock :many
-SELECT i.id, i.player_id, i.kind, i.rewards, i.expires_at, i.claimed_at
+SELECT i.id, i.player_id, i.kind, i.rewards, i.expires_at, i.claimed_at,
+       coalesce((SELECT m.state = 'recalled' FROM mailings m WHERE m.source = i.source), false)::boolean AS recalled
 FROM inbox_items i
 WHERE i.id = ANY(array(
     SELECT found.id
@@ -23,6 +25,7 @@ WHERE i.id = ANY(array(
         (SELECT waiting.id FROM inbox_items waiting
          WHERE w.id IS NULL AND waiting.player_id = w.player_id AND waiting.claimed_at IS NULL
            AND (waiting.expires_at IS NULL OR waiting.expires_at > @now::timestamptz)
+           AND (SELECT m.state FROM mailings m WHERE m.source = waiting.source) IS DISTINCT FROM 'recalled'
          ORDER BY waiting.id LIMIT @most::int)
     ) found ON true
 ))
@@ -30,7 +33,18 @@ ORDER BY i.id
 FOR NO KEY UPDATE;
 
 -- name: InboxMarkClaimed :exec
-UPDATE inbox_items SET claimed_at = @now::timestamptz WHERE id = ANY(@ids::uuid[]);
+WITH claimed AS (
+    UPDATE inbox_items SET claimed_at = @now::timestamptz WHERE id = ANY(@ids::uuid[]) RETURNING kind, source
+)
+INSERT INTO mailing_claims AS c (source, claims)
+SELECT claimed.source, count(*) FROM claimed WHERE claimed.kind = 'mail' GROUP BY 1 ORDER BY 1
+ON CONFLICT (source) DO UPDATE SET claims = c.claims + excluded.claims;
+
+-- Keeps items that expired during a pause, or do so within an hour of its end. Without a resource it keeps them all.
+-- name: InboxExtend :exec
+UPDATE inbox_items SET expires_at = @until::timestamptz
+WHERE claimed_at IS NULL AND expires_at > @since::timestamptz AND expires_at <= sqlc.arg(resumed)::timestamptz + interval '1 hour'
+  AND (@resource::text = '' OR rewards @> jsonb_build_array(jsonb_build_object('resource', @resource::text)));
 
 -- name: CheckClaimsArePaid :many
 WITH owed AS (

@@ -4,6 +4,31 @@ SET scheduled_at = greatest(scheduled_at - make_interval(secs => @seconds::float
     state = CASE WHEN scheduled_at - make_interval(secs => @seconds::float8) <= now() THEN 'available' ELSE state END
 WHERE state = 'scheduled';
 
+-- Ends the wait of the jobs that were put back because of a pause.
+-- name: JobsRelease :exec
+UPDATE river_job SET state = 'available', scheduled_at = now()
+WHERE state = 'scheduled' AND metadata->'snoozes' IS NOT NULL;
+
+-- Gives an abandoned job all its attempts again.
+-- name: JobReplay :one
+UPDATE river_job
+SET state = 'available', scheduled_at = now(), finalized_at = NULL, attempt = 0, unique_key = NULL,
+    metadata = metadata - 'cancel_attempted_at'
+WHERE id = @id AND state IN ('discarded', 'cancelled')
+RETURNING kind;
+
+-- name: JobsUnfinished :many
+SELECT kind,
+       count(*) FILTER (WHERE state = 'available') AS waiting,
+       count(*) FILTER (WHERE state = 'running') AS running,
+       count(*) FILTER (WHERE state = 'scheduled') AS scheduled,
+       count(*) FILTER (WHERE state = 'retryable') AS retrying,
+       count(*) FILTER (WHERE state IN ('discarded', 'cancelled')) AS failed,
+       coalesce(extract(epoch FROM now() - min(scheduled_at) FILTER (WHERE state = 'available')), 0)::bigint AS oldest_seconds
+FROM river_job
+WHERE state IN ('available', 'running', 'scheduled', 'retryable', 'discarded', 'cancelled')
+GROUP BY kind;
+
 -- name: EventsInsert :many
 INSERT INTO events (id, type, version, player_id, occurred_at, payload)
 SELECT unnest(@ids::uuid[]), @type, @version, unnest(@players::uuid[]), @occurred_at, unnest(@payloads::jsonb[])
@@ -11,4 +36,4 @@ ON CONFLICT DO NOTHING
 RETURNING id;
 
 -- name: EventsGet :many
-SELECT id, player_id, occurred_at, payload FROM events WHERE id = ANY(@ids::uuid[]) ORDER BY occurred_at, id;
+SELECT * FROM events WHERE id = ANY(@ids::uuid[]) ORDER BY occurred_at, id;

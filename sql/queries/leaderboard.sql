@@ -123,3 +123,15 @@ SELECT format('player %s has a score in period %s, which is %s', s.player_id, p.
 FROM leaderboard_periods p JOIN leaderboard_scores s ON s.period_id = p.id
 WHERE p.state IN ('ranked', 'settled')
 LIMIT @most::int;
+
+-- Turns a period's standings, if it has any yet, back into scores, and closes it.
+-- name: PeriodUnrank :exec
+WITH standings AS (
+    DELETE FROM leaderboard_standings s WHERE s.period_id = @id RETURNING s.period_id, s.player_id, s.score, s.reached_us
+), scores AS (
+    INSERT INTO leaderboard_scores (period_id, player_id, score, reached_us) SELECT * FROM standings
+)
+UPDATE leaderboard_periods p SET state = 'closed' WHERE p.id = @id;
+
+-- name: ClosedScoreDelete :one
+DELETE FROM leaderboard_scores WHERE period_id = @period_id AND player_id = @player_id RETURNING score;

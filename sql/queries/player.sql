@@ -16,10 +16,24 @@ WITH claimed AS (
     ON CONFLICT DO NOTHING
     RETURNING player_id
 )
-INSERT INTO players (id, nickname, created_at)
-SELECT w.id, w.nickname, @now
-FROM (SELECT unnest(@ids::uuid[]) AS id, unnest(@nicknames::text[]) AS nickname) w
+INSERT INTO players (id, nickname, country, platform, build, created_at)
+SELECT w.id, w.nickname, w.country, w.platform, w.build, @now
+FROM (
+    SELECT unnest(@ids::uuid[]) AS id, unnest(@nicknames::text[]) AS nickname, unnest(@countries::text[]) AS country,
+           unnest(@platforms::text[]) AS platform, unnest(@builds::text[]) AS build
+) w
 WHERE w.id IN (SELECT player_id FROM claimed);
+
+-- name: PackagesInsert :exec
+INSERT INTO packages (name) SELECT unnest(@names::text[]) ORDER BY 1 ON CONFLICT DO NOTHING;
+
+-- name: Packages :many
+SELECT name FROM packages ORDER BY position LIMIT @most::int;
+
+-- name: PlayersByNickname :many
+SELECT id, nickname, created_at FROM players
+WHERE lower(nickname) COLLATE "C" BETWEEN lower(@prefix::text) AND lower(@prefix::text) || @last_character::text
+ORDER BY lower(nickname) COLLATE "C", id LIMIT @most::int;
 
 -- name: SessionsLive :many
 SELECT coalesce(

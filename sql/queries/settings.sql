@@ -24,3 +24,35 @@ LIMIT @most::int;
 INSERT INTO setting_versions (kind, name, version, value, author, reason, created_at)
 SELECT unnest(@kinds::text[]), unnest(@names::text[]), unnest(@versions::bigint[]), unnest(@contents::jsonb[]),
        @author, @reason, @now;
+
+-- name: Pauses :many
+SELECT kind, name FROM pauses;
+
+-- name: PauseInsert :execrows
+INSERT INTO pauses (kind, name, paused_at, paused_by, reason) VALUES (@kind, @name, @now, @paused_by, @reason)
+ON CONFLICT DO NOTHING;
+
+-- name: PauseDelete :one
+DELETE FROM pauses WHERE kind = @kind AND name = @name RETURNING paused_at;
+
+-- name: ChangeNoticeInsert :exec
+INSERT INTO change_notices (id, created_at, author, settings, reason, takes_effect, scope, rollback_plan, owner, verification)
+VALUES (@id, @created_at, @author, @settings, @reason, @takes_effect, @scope, @rollback_plan, @owner, @verification);
+
+-- name: ScheduledChangeInsert :exec
+INSERT INTO scheduled_changes (id, kind, name, value, base_version, publish_at, author, token_id, reason, notice)
+VALUES (@id, @kind, @name, @value, @base_version, @publish_at, @author, sqlc.narg(token_id), @reason, @notice);
+
+-- name: ScheduledChangesDue :many
+SELECT id FROM scheduled_changes WHERE state = 'pending' AND publish_at <= @now ORDER BY publish_at, id;
+
+-- name: ScheduledChangeLock :one
+SELECT * FROM scheduled_changes WHERE id = @id FOR NO KEY UPDATE;
+
+-- name: ScheduledChangeEnd :execrows
+UPDATE scheduled_changes SET state = @state, error = @error WHERE id = @id AND state = 'pending';
+
+-- Changes that were planned on the same version as one that has been published follow on from it.
+-- name: ScheduledChangesRebase :exec
+UPDATE scheduled_changes SET base_version = @to_version
+WHERE state = 'pending' AND kind = @kind AND name = @name AND base_version = @from_version;

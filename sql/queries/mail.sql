@@ -1,0 +1,84 @@
+-- Adds the players who exist, and keeps each entry that names nobody.
+-- name: PlayerListAdd :one
+WITH entries AS MATERIALIZED (
+    SELECT w.*, (SELECT true FROM players p WHERE p.id = w.player_id) AS known
+    FROM (
+        SELECT unnest(@players::uuid[]) AS player_id, unnest(@row_numbers::bigint[]) AS row_number,
+               unnest(@texts::text[]) AS text, generate_subscripts(@players::uuid[], 1) AS position
+    ) w
+), members AS (
+    INSERT INTO player_list_members (list_id, player_id)
+    SELECT @list_id, e.player_id FROM entries e WHERE e.known
+    ON CONFLICT DO NOTHING
+    RETURNING 1
+), unknowns AS (
+    INSERT INTO player_list_unknowns (list_id, position, row_number, text, malformed)
+    SELECT @list_id, e.position + sqlc.arg(entries_before)::bigint, e.row_number, e.text, e.player_id IS NULL FROM entries e WHERE e.known IS NULL
+    RETURNING 1
+)
+SELECT (SELECT count(*) FROM members) AS players, (SELECT count(*) FROM unknowns) AS unknown;
+
+-- name: PlayerListInsert :exec
+INSERT INTO player_lists (id, created_at, name, author, players, unknown) VALUES (@id, @created_at, @name, @author, @players, @unknown);
+
+-- name: PlayerListGet :one
+SELECT * FROM player_lists WHERE id = @id;
+
+-- name: PlayerListUnknowns :many
+SELECT row_number, text, malformed FROM player_list_unknowns WHERE list_id = @list_id ORDER BY position LIMIT @most::int;
+
+-- name: PlayerListMembers :many
+SELECT player_id FROM player_list_members
+WHERE list_id = @list_id AND player_id > coalesce(sqlc.narg(after)::uuid, '00000000-0000-0000-0000-000000000000')
+ORDER BY player_id LIMIT @most::int;
+
+-- Removes one old list that no mail still needs, and reports whether there was one.
+-- name: PlayerListPrune :one
+WITH old AS (
+    DELETE FROM player_lists WHERE id = (
+        SELECT l.id FROM player_lists l
+        WHERE l.created_at < @before AND NOT EXISTS (SELECT FROM mailings m WHERE m.list_id = l.id AND m.state = 'sending')
+        LIMIT 1
+    ) RETURNING id
+), members AS (
+    DELETE FROM player_list_members WHERE list_id = (SELECT id FROM old)
+), unknowns AS (
+    DELETE FROM player_list_unknowns WHERE list_id = (SELECT id FROM old)
+)
+SELECT EXISTS (SELECT FROM old);
+
+-- name: PlayersCount :one
+SELECT count(*) FROM players;
+
+-- name: PlayersAfter :many
+SELECT id FROM players
+WHERE id > coalesce(sqlc.narg(after)::uuid, '00000000-0000-0000-0000-000000000000') AND created_at <= @joined_by
+ORDER BY id LIMIT @most::int;
+
+-- name: MailingInsert :exec
+INSERT INTO mailings (id, source, created_at, author, title, body, rewards, expires_at, paid_for, audience, list_id, players, sent, state)
+VALUES (@id, @source, @created_at, @author, @title, @body, @rewards, sqlc.narg(expires_at), @paid_for, @audience, sqlc.narg(list_id), @players, @sent, @state);
+
+-- name: MailingsSending :many
+SELECT id FROM mailings WHERE state = 'sending' ORDER BY id;
+
+-- name: MailingLock :one
+SELECT * FROM mailings WHERE id = @id FOR NO KEY UPDATE;
+
+-- The count of players was an estimate until the last one was reached.
+-- name: MailingAdvance :exec
+UPDATE mailings
+SET sent = sent + @more, sent_through = sqlc.narg(sent_through), state = CASE WHEN @done::boolean THEN 'sent' ELSE state END,
+    players = CASE WHEN @done::boolean THEN sent + @more ELSE greatest(players, sent + @more) END
+WHERE id = @id;
+
+-- name: MailingRecall :one
+UPDATE mailings m SET state = 'recalled' WHERE m.id = @id
+RETURNING coalesce((SELECT c.claims FROM mailing_claims c WHERE c.source = m.source), 0)::bigint AS claims;
+
+-- name: CheckMailingsAreCounted :many
+SELECT format('mailing %s counts %s players but reached %s', m.id, m.sent, coalesce(i.items, 0))::text
+FROM mailings m
+LEFT JOIN (SELECT source, count(*) AS items FROM inbox_items WHERE kind = 'mail' GROUP BY source) i USING (source)
+WHERE m.sent <> coalesce(i.items, 0) OR m.state = 'sent' AND m.sent <> m.players
+LIMIT @most::int;

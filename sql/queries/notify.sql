@@ -1,0 +1,16 @@
+-- name: NotificationsInsert :many
+INSERT INTO notifications (id, channel, key, reply_to, card, created_at)
+SELECT unnest(@ids::uuid[]), unnest(@channels::text[]), @key, @reply_to, @card, @now
+ON CONFLICT DO NOTHING
+RETURNING id;
+
+-- name: NotificationGet :one
+SELECT n.channel, n.card, n.created_at, n.sent_at, coalesce(parent.message_id, '') AS parent_message_id
+FROM notifications n LEFT JOIN notifications parent ON parent.channel = n.channel AND parent.key = n.reply_to
+WHERE n.id = @id;
+
+-- name: NotificationSent :exec
+UPDATE notifications SET sent_at = @now::timestamptz, message_id = @message_id, error = '' WHERE id = @id;
+
+-- name: NotificationFailed :exec
+UPDATE notifications SET error = @error WHERE id = @id;
