@@ -30,7 +30,7 @@ linters:
     - usetesting
     - wastedassign
   settings:
-    # Imports point one way: cmd, dev and simulate → app → http → game → ops → jobs, db → platform.
+    # Imports point one way: cmd, dev and simulate → app → http → game → ops → jobs, provider, db → platform.
     depguard:
       rules:
         platform:
@@ -47,6 +47,14 @@ linters:
             - github.com/guildhall/guildhall/internal/platform
           deny:
             - { pkg: github.com/guildhall/guildhall/internal, desc: jobs uses only db and the platform }
+        provider:
+          files: ["**/internal/provider/**", "!$test"]
+          list-mode: lax
+          allow:
+            - github.com/guildhall/guildhall/internal/platform
+            - github.com/guildhall/guildhall/internal/provider
+          deny:
+            - { pkg: github.com/guildhall/guildhall/internal, desc: a provider knows a protocol and no game rules }
         ops:
           files: ["**/internal/ops/**", "!$test"]
           list-mode: lax
@@ -55,6 +63,7 @@ linters:
             - github.com/guildhall/guildhall/internal/jobs
             - github.com/guildhall/guildhall/internal/ops
             - github.com/guildhall/guildhall/internal/platform
+            - github.com/guildhall/guildhall/internal/provider
           deny:
             - { pkg: github.com/guildhall/guildhall/internal, desc: features declare themselves to ops }
         game:
@@ -66,6 +75,7 @@ linters:
             - github.com/guildhall/guildhall/internal/jobs
             - github.com/guildhall/guildhall/internal/ops
             - github.com/guildhall/guildhall/internal/platform
+            - github.com/guildhall/guildhall/internal/provider
           deny:
             - { pkg: github.com/guildhall/guildhall/internal, desc: a feature does not know how it is served }
         http:

@@ -2,27 +2,23 @@
 package game
 
 import (
-	"log/slog"
-
-	"github.com/prometheus/client_golang/prometheus/promauto"
-
-	"github.com/guildhall/guildhall/internal/jobs"
-	"github.com/guildhall/guildhall/internal/ops/action"
+	"github.com/guildhall/guildhall/internal/ops"
+	"github.com/guildhall/guildhall/internal/ops/calendar"
+	"github.com/guildhall/guildhall/internal/ops/files"
 	"github.com/guildhall/guildhall/internal/ops/invariant"
+	"github.com/guildhall/guildhall/internal/ops/notify"
 	"github.com/guildhall/guildhall/internal/ops/settings"
-	"github.com/guildhall/guildhall/internal/platform/clock"
-	"github.com/guildhall/guildhall/internal/platform/pg"
+	"github.com/guildhall/guildhall/internal/ops/stats"
 )
 
 // Frame is one game's database and clock, and the registries in which a feature's constructor
-// declares its settings, actions, jobs and invariants.
+// declares its settings, tables, actions, jobs and invariants.
 type Frame struct {
-	DB         *pg.DB
-	Clock      *clock.Clock
-	Log        *slog.Logger
-	Metrics    promauto.Factory
+	ops.Base
 	Settings   *settings.Store
-	Actions    *action.Registry
-	Jobs       *jobs.Queue
 	Invariants *invariant.Registry
+	Calendar   *calendar.Calendar
+	Channels   *notify.Service
+	Files      *files.Service
+	Stats      *stats.Service
 }

@@ -30,10 +30,26 @@ type Topic[Payload any] struct {
 	subscribers []*Job[[]id.ID]
 }
 
+// Relay passes events on to those who subscribe while the game runs.
+type Relay interface {
+	Wants(topic string) bool
+	// Pass runs in the transaction that publishes the events.
+	Pass(ctx context.Context, tx *pg.Tx, topic string, events []id.ID) error
+}
+
+// Topics returns the name of every type of event.
+func (q *Queue) Topics() []string { return q.topics }
+
 // NewTopic declares a type of event. Raise version when the meaning of Payload changes.
 func NewTopic[Payload any](q *Queue, name string, version int32) *Topic[Payload] {
+	q.topics = append(q.topics, name)
 	return &Topic[Payload]{queue: q, name: name, version: version}
 }
+
+// Wanted reports whether anyone subscribes. A hot path asks before it pays for publishing.
+func (t *Topic[Payload]) Wanted() bool { return len(t.subscribers) > 0 || t.relayed() }
+
+func (t *Topic[Payload]) relayed() bool { return t.queue.Relay != nil && t.queue.Relay.Wants(t.name) }
 
 // Publish stores events in the transaction that caused them, with one job for each subscriber.
 func (t *Topic[Payload]) Publish(ctx context.Context, tx *pg.Tx, events []Event[Payload]) error {
@@ -61,6 +77,9 @@ func (t *Topic[Payload]) Publish(ctx context.Context, tx *pg.Tx, events []Event[
 		if err := subscriber.Enqueue(ctx, tx, fresh); err != nil {
 			return err
 		}
+	}
+	if t.relayed() {
+		return t.queue.Relay.Pass(ctx, tx, t.name, fresh)
 	}
 	return nil
 }

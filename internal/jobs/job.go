@@ -25,11 +25,31 @@ var errBusy = errors.New("another run is under way")
 
 // Spec describes a kind of job.
 type Spec struct {
-	Name string
+	Name    string
+	Summary string
+	// CallsOut jobs have workers of their own, so that a slow outside service delays no reward.
+	CallsOut bool
 	// DeliversValue gives the job 30 attempts instead of 6.
 	DeliversValue bool
 	// Timeout is one minute unless set.
 	Timeout time.Duration
+}
+
+// Outcome is how an attempt at a job ended.
+type Outcome string
+
+// The outcomes. An abandoned job runs again only if an operator replays it.
+const (
+	Done      Outcome = "done"
+	Retried   Outcome = "retried"
+	Abandoned Outcome = "abandoned"
+)
+
+// Attempt is one finished attempt at a job.
+type Attempt struct {
+	Kind    string
+	Outcome Outcome
+	Err     error
 }
 
 // Job is a declared kind of job. It can run more than once, so its work must be safe to repeat.
@@ -55,9 +75,13 @@ func Declare[Args any](q *Queue, spec Spec, work func(context.Context, Args) err
 	if spec.DeliversValue {
 		job.options.MaxAttempts = valueAttempts
 	}
+	if spec.CallsOut {
+		job.options.Queue = outboundQueue
+	}
+	q.kinds = append(q.kinds, spec)
 	river.AddWorkerArgs(q.workers, envelope[Args]{name: spec.Name}, job)
-	for _, outcome := range []string{"done", "retried", "abandoned"} {
-		q.outcomes.WithLabelValues(spec.Name, outcome) // An alert on a rate needs the series to start at zero.
+	for _, outcome := range []Outcome{Done, Retried, Abandoned} {
+		q.outcomes.WithLabelValues(spec.Name, string(outcome)) // An alert on a rate needs the series to start at zero.
 	}
 	return job
 }
@@ -94,25 +118,34 @@ func (j *Job[Args]) Timeout(*river.Job[envelope[Args]]) time.Duration { return j
 // Work implements river.Worker.
 func (j *Job[Args]) Work(ctx context.Context, job *river.Job[envelope[Args]]) error {
 	q, started := j.queue, time.Now()
-	err := j.attempt(ctx, job.Args.Args)
-	if errors.Is(err, errBusy) {
+	err := j.attempt(ctx, job)
+	switch held := fault.Is(err, fault.CodePaused); {
+	case errors.Is(err, errBusy):
 		return river.JobSnooze(pollInterval)
+	case held && j.options.Queue == scheduleQueue:
+		return nil // Runs would pile up, and Release starts one.
+	case held:
+		return river.JobSnooze(heldFor)
 	}
 	q.durations.WithLabelValues(job.Kind).Observe(time.Since(started).Seconds())
 
 	refusal, refused := errors.AsType[*fault.Error](err)
 	permanent := refused && refusal.Kind != fault.Unavailable && refusal.Kind != fault.RateLimited
+	outcome := Done
 	switch {
 	case err == nil:
-		q.outcomes.WithLabelValues(job.Kind, "done").Inc()
 	case errors.Is(ctx.Err(), context.Canceled):
 		return river.JobSnooze(0) // The process is stopping, which costs the job no attempt.
 	case permanent || job.Attempt >= job.MaxAttempts:
-		q.outcomes.WithLabelValues(job.Kind, "abandoned").Inc()
+		outcome = Abandoned
 		q.log.ErrorContext(ctx, "job abandoned", "kind", job.Kind, "job", job.ID, "attempt", job.Attempt, "error", err)
 	default:
-		q.outcomes.WithLabelValues(job.Kind, "retried").Inc()
+		outcome = Retried
 		q.log.WarnContext(ctx, "job failed and will run again", "kind", job.Kind, "job", job.ID, "attempt", job.Attempt, "error", err)
+	}
+	q.outcomes.WithLabelValues(job.Kind, string(outcome)).Inc()
+	for _, observe := range q.observers {
+		observe(context.WithoutCancel(ctx), Attempt{job.Kind, outcome, err})
 	}
 	if permanent {
 		return river.JobCancel(err)
@@ -120,7 +153,7 @@ func (j *Job[Args]) Work(ctx context.Context, job *river.Job[envelope[Args]]) er
 	return err
 }
 
-func (j *Job[Args]) attempt(ctx context.Context, args Args) (err error) {
+func (j *Job[Args]) attempt(ctx context.Context, job *river.Job[envelope[Args]]) (err error) {
 	defer func() {
 		if cause := recover(); cause != nil {
 			err = fmt.Errorf("panic: %v\n%s", cause, debug.Stack())
@@ -129,7 +162,7 @@ func (j *Job[Args]) attempt(ctx context.Context, args Args) (err error) {
 	if err := j.queue.Refresh(ctx); err != nil {
 		return err
 	}
-	return j.work(ctx, args)
+	return j.queue.unlessPaused(ctx, job.ID, job.Kind, func(ctx context.Context) error { return j.work(ctx, job.Args.Args) })
 }
 
 type retryPolicy struct{}

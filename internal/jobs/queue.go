@@ -20,18 +20,28 @@ import (
 const (
 	// Schedules have a queue of their own, so that a backlog of events never delays a sweep.
 	scheduleQueue = "schedules"
+	outboundQueue = "outbound"
 
 	pollInterval  = 200 * time.Millisecond
 	fetchCooldown = 5 * time.Millisecond
 	jobTimeout    = time.Minute
 	stopGrace     = 5 * time.Second
+	replayableFor = 90 * 24 * time.Hour
 )
 
 // Queue is one game's job queue. Everything is declared on it before it starts.
 type Queue struct {
 	// Refresh runs before each job, so that the job sees the clock and settings that prompted it.
 	Refresh func(context.Context) error
+	// Paused reports whether a kind of job is on hold. Call Interrupt when its answer may have changed.
+	Paused func(kind string) bool
+	// Relay, if set, is told of the events of every topic.
+	Relay Relay
 
+	kinds     []Spec
+	topics    []string
+	observers []func(context.Context, Attempt)
+	running   attempts
 	client    *river.Client[pgx.Tx]
 	workers   *river.Workers
 	schedules []*Schedule
@@ -46,6 +56,8 @@ type Queue struct {
 func New(pool pg.Pool, clock *clock.Clock, log *slog.Logger, metrics promauto.Factory) (*Queue, error) {
 	q := &Queue{
 		Refresh: func(context.Context) error { return nil },
+		Paused:  func(string) bool { return false },
+		running: attempts{cancel: map[int64]attempt{}},
 		workers: river.NewWorkers(), pool: pool, clock: clock, log: log,
 		outcomes: metrics.NewCounterVec(prometheus.CounterOpts{
 			Name: "jobs_total", Help: "Job attempts, by outcome: done, retried or abandoned.",
@@ -57,17 +69,25 @@ func New(pool pg.Pool, clock *clock.Clock, log *slog.Logger, metrics promauto.Fa
 	var err error
 	q.client, err = river.NewClient(riverpgxv5.New(pool.Pool), &river.Config{
 		Workers: q.workers,
-		Queues:  map[string]river.QueueConfig{river.QueueDefault: {MaxWorkers: 4}, scheduleQueue: {MaxWorkers: 16}},
+		Queues:  map[string]river.QueueConfig{river.QueueDefault: {MaxWorkers: 4}, scheduleQueue: {MaxWorkers: 16}, outboundQueue: {MaxWorkers: 16}},
 		Logger:  q.Logger(),
 		// LISTEN would need a direct connection, and gains only the poll interval.
 		PollOnly: true, FetchPollInterval: pollInterval, FetchCooldown: fetchCooldown,
 		JobTimeout: jobTimeout, RescueStuckJobsAfter: 2 * jobTimeout, SoftStopTimeout: stopGrace,
-		RetryPolicy: retryPolicy{},
+		RetryPolicy: retryPolicy{}, DiscardedJobRetentionPeriod: replayableFor, CancelledJobRetentionPeriod: replayableFor,
 	})
 	if err != nil {
 		return nil, fmt.Errorf("set up the job queue: %w", err)
 	}
 	return q, nil
+}
+
+// Kinds returns every kind of job, in the order of declaration.
+func (q *Queue) Kinds() []Spec { return q.kinds }
+
+// Observe has a function called after each attempt at a job.
+func (q *Queue) Observe(observe func(context.Context, Attempt)) {
+	q.observers = append(q.observers, observe)
 }
 
 // Start begins to work jobs, starting with every sweep.

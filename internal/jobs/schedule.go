@@ -3,6 +3,7 @@ package jobs
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -11,6 +12,7 @@ import (
 	"github.com/riverqueue/river/rivertype"
 
 	"github.com/guildhall/guildhall/internal/db"
+	"github.com/guildhall/guildhall/internal/platform/fault"
 	"github.com/guildhall/guildhall/internal/platform/pg"
 )
 
@@ -26,8 +28,8 @@ type Schedule struct {
 }
 
 // Every declares work that runs once in each interval of real time.
-func (q *Queue) Every(name string, interval time.Duration, work func(context.Context) error) *Schedule {
-	s := q.schedule(name, work)
+func (q *Queue) Every(name, summary string, interval time.Duration, work func(context.Context) error) *Schedule {
+	s := q.schedule(name, summary, work)
 	// River forgets its timers when the leader changes, so it starts at once and skips what has run.
 	s.repeat(interval, river.UniqueOpts{ByPeriod: interval})
 	return s
@@ -35,9 +37,9 @@ func (q *Queue) Every(name string, interval time.Duration, work func(context.Con
 
 // Sweep declares work that looks in tables for whatever has fallen due. It runs at start, every
 // 15 seconds and when the clock is advanced. It is not unique, so an orphaned run blocks nothing.
-func (q *Queue) Sweep(name string, work func(context.Context) error) *Schedule {
+func (q *Queue) Sweep(name, summary string, work func(context.Context) error) *Schedule {
 	var running sync.Mutex
-	s := q.schedule(name, func(ctx context.Context) error {
+	s := q.schedule(name, summary, func(ctx context.Context) error {
 		if !running.TryLock() {
 			return errBusy
 		}
@@ -50,8 +52,8 @@ func (q *Queue) Sweep(name string, work func(context.Context) error) *Schedule {
 	return s
 }
 
-func (q *Queue) schedule(name string, work func(context.Context) error) *Schedule {
-	s := &Schedule{job: Declare(q, Spec{Name: name, Timeout: scheduleTimeout}, func(ctx context.Context, _ struct{}) error {
+func (q *Queue) schedule(name, summary string, work func(context.Context) error) *Schedule {
+	s := &Schedule{job: Declare(q, Spec{Name: name, Summary: summary, Timeout: scheduleTimeout}, func(ctx context.Context, _ struct{}) error {
 		return work(ctx)
 	})}
 	s.job.options.Queue = scheduleQueue
@@ -67,6 +69,11 @@ func (s *Schedule) repeat(interval time.Duration, unique river.UniqueOpts) {
 		func() (river.JobArgs, *river.InsertOpts) { return envelope[struct{}]{name: s.job.spec.Name}, &options },
 		&river.PeriodicJobOpts{RunOnStart: !s.sweep},
 	))
+}
+
+// Prompt adds one run, once tx has committed.
+func (s *Schedule) Prompt(ctx context.Context, tx *pg.Tx) error {
+	return s.job.Enqueue(ctx, tx, struct{}{})
 }
 
 // PromptAt adds one run at the given game time.
@@ -87,7 +94,7 @@ func (q *Queue) promptSweeps(ctx context.Context, tx *pg.Tx) error {
 		if !s.sweep {
 			continue
 		}
-		if err := s.job.Enqueue(ctx, tx, struct{}{}); err != nil {
+		if err := s.Prompt(ctx, tx); err != nil {
 			return err
 		}
 	}
@@ -103,21 +110,32 @@ func (q *Queue) Schedules() []string {
 	return names
 }
 
-// Run enqueues one run of a schedule and waits for a worker, in any process, to attempt it.
-func (q *Queue) Run(ctx context.Context, name string) error {
-	for _, s := range q.schedules {
-		if s.job.spec.Name != name {
-			continue
-		}
-		jobID, err := pg.InTxValue(ctx, q.pool, func(tx *pg.Tx) (int64, error) {
-			return s.job.insert(ctx, tx, struct{}{}, time.Time{})
-		})
-		if err != nil {
-			return err
-		}
-		return q.await(ctx, jobID)
+// Launch adds one run of the named schedule, and returns the job's id.
+func (q *Queue) Launch(ctx context.Context, tx *pg.Tx, name string) (int64, error) {
+	s, err := q.scheduleNamed(name)
+	if err != nil {
+		return 0, err
 	}
-	return fmt.Errorf("no job is named %q; there are: %s", name, strings.Join(q.Schedules(), ", "))
+	if q.Paused(name) {
+		return 0, fault.New(fault.Conflict, "job_paused", "%s is paused; resume it first", name)
+	}
+	return s.job.insert(ctx, tx, struct{}{}, time.Time{})
+}
+
+// Run launches a schedule and waits for a worker, in any process, to attempt it.
+func (q *Queue) Run(ctx context.Context, name string) error {
+	jobID, err := pg.InTxValue(ctx, q.pool, func(tx *pg.Tx) (int64, error) { return q.Launch(ctx, tx, name) })
+	if err != nil {
+		return err
+	}
+	return q.await(ctx, jobID)
+}
+
+func (q *Queue) scheduleNamed(name string) (*Schedule, error) {
+	if i := slices.Index(q.Schedules(), name); i >= 0 {
+		return q.schedules[i], nil
+	}
+	return nil, fault.New(fault.NotFound, "job_not_found", "no job is named %q; there are: %s", name, strings.Join(q.Schedules(), ", "))
 }
 
 func (q *Queue) await(ctx context.Context, jobID int64) error {

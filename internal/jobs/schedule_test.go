@@ -16,8 +16,8 @@ import (
 func TestSweepsArePromptedAtStartAndByTheClockDespiteAnOrphan(t *testing.T) {
 	t.Parallel()
 	q := newQueue(t)
-	q.Sweep("sweep", func(context.Context) error { return nil })
-	q.Every("daily", 24*time.Hour, func(context.Context) error { return nil })
+	q.Sweep("sweep", "", func(context.Context) error { return nil })
+	q.Every("daily", "", 24*time.Hour, func(context.Context) error { return nil })
 	commit(t, q, func(tx *pg.Tx) error { return q.BringForward(t.Context(), tx, time.Hour) })
 	require.Equal(t, 1, count(t, q, "river_job"))
 	_, err := q.pool.Exec(t.Context(), "UPDATE river_job SET state = 'running', attempt = 1, attempted_at = now()")
@@ -33,7 +33,7 @@ func TestSweepsArePromptedAtStartAndByTheClockDespiteAnOrphan(t *testing.T) {
 func TestASweepWaitsForTheOneBeforeIt(t *testing.T) {
 	t.Parallel()
 	q, began, gate := newQueue(t), make(chan struct{}, 10), make(chan struct{})
-	q.Sweep("sweep", func(context.Context) error {
+	q.Sweep("sweep", "", func(context.Context) error {
 		began <- struct{}{}
 		<-gate
 		return nil
@@ -56,8 +56,8 @@ func TestASweepWaitsForTheOneBeforeIt(t *testing.T) {
 func TestRunReportsTheOutcome(t *testing.T) {
 	t.Parallel()
 	q := newQueue(t)
-	q.Every("good", 24*time.Hour, func(context.Context) error { return nil })
-	q.Every("bad", 24*time.Hour, func(context.Context) error { return errors.New("out of ink") })
+	q.Every("good", "", 24*time.Hour, func(context.Context) error { return nil })
+	q.Every("bad", "", 24*time.Hour, func(context.Context) error { return errors.New("out of ink") })
 	start(t, q)
 	require.NoError(t, q.Run(t.Context(), "good"))
 	require.ErrorContains(t, q.Run(t.Context(), "bad"), "out of ink")

@@ -106,7 +106,11 @@ func lock(ctx context.Context, tx *pg.Tx, requests []claim, now time.Time) ([]*l
 		if err := json.Unmarshal(row.Rewards, &items[i].Rewards); err != nil {
 			return nil, fmt.Errorf("decode the rewards of item %s: %w", row.ID, err)
 		}
-		if row.ClaimedAt == nil && row.ExpiresAt != nil && !now.Before(*row.ExpiresAt) {
+		switch {
+		case row.ClaimedAt != nil:
+		case row.Recalled:
+			items[i].refusal = fault.New(fault.Conflict, "item_recalled", "its sender has taken this item back")
+		case row.ExpiresAt != nil && !now.Before(*row.ExpiresAt):
 			items[i].refusal = fault.New(fault.Conflict, "item_expired", "this item expired at %s", row.ExpiresAt.Format(time.RFC3339))
 		}
 	}

@@ -11,7 +11,6 @@ import (
 
 	"github.com/guildhall/guildhall/internal/db"
 	"github.com/guildhall/guildhall/internal/game"
-	"github.com/guildhall/guildhall/internal/game/player"
 	"github.com/guildhall/guildhall/internal/game/wallet"
 	"github.com/guildhall/guildhall/internal/jobs"
 	"github.com/guildhall/guildhall/internal/platform/batch"
@@ -57,23 +56,22 @@ type Service struct {
 	Claims *jobs.Topic[Claimed]
 
 	frame   game.Frame
-	players *player.Service
 	wallets *wallet.Service
 	claims  *batch.Group[claim, Haul]
 	sent    *prometheus.CounterVec
 }
 
 // New declares the feature.
-func New(frame game.Frame, players *player.Service, wallets *wallet.Service) *Service {
+func New(frame game.Frame, wallets *wallet.Service) *Service {
 	s := &Service{
-		frame: frame, players: players, wallets: wallets,
+		frame: frame, wallets: wallets,
 		Claims: jobs.NewTopic[Claimed](frame.Jobs, "inbox.claimed", 1),
 		sent:   frame.Metrics.NewCounterVec(prometheus.CounterOpts{Name: "inbox_sent_total", Help: "Items put into inboxes."}, []string{"kind"}),
 	}
 	s.claims = batch.New(batch.Config[claim, Haul]{
 		Run: batch.InTx(frame.DB.Batch, s.claimBatch), Key: func(c claim) id.ID { return c.player },
 	})
-	s.declareActions()
+	s.declareOperations()
 	frame.Invariants.Declare("claimed items, and no others, are paid exactly once", (*db.Queries).CheckClaimsArePaid)
 	return s
 }

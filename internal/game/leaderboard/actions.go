@@ -16,7 +16,7 @@ import (
 )
 
 type serverScores struct {
-	Name   string  `json:"name"`
+	Name   string  `json:"name" format:"leaderboard"`
 	Scores []Score `json:"scores" minItems:"1" doc:"One for each player. Of equal scores, the earlier in the list wins."`
 	action.Why
 }
@@ -26,8 +26,9 @@ type keptScores struct {
 }
 
 type scoreRemoval struct {
-	Name   string `json:"name"`
+	Name   string `json:"name" format:"leaderboard"`
 	Player id.ID  `json:"playerId"`
+	Period string `json:"period,omitzero" doc:"The running one, unless previous or the id of an ended period that has paid nobody yet."`
 	action.Why
 }
 
@@ -37,8 +38,8 @@ func (s *Service) declareActions() {
 		Roles: []staff.Role{staff.LiveOps}, Keyed: true,
 	}, s.submitForPlayers)
 	action.Declare(s.frame.Actions, action.Spec{
-		Name: "leaderboards.remove-score", Summary: "Remove a player's score from the running period",
-		Method: http.MethodDelete, Path: "/leaderboards/{name}/scores/{playerId}", Roles: []staff.Role{staff.Support, staff.LiveOps},
+		Name: "leaderboards.remove-score", Summary: "Remove a player's score",
+		Method: http.MethodDelete, Path: "/leaderboards/{name}/scores/{playerId}", Roles: []staff.Role{staff.Support, staff.LiveOps}, On: "scores",
 	}, s.removeScore)
 }
 
@@ -49,6 +50,9 @@ func (s *Service) submitForPlayers(ctx context.Context, call *action.Call, in *s
 	}
 	if err := s.players.Require(ctx, players); err != nil {
 		return kept, fault.Under("scores", err)
+	}
+	if err := s.rules.Running(in.Name); err != nil {
+		return kept, err
 	}
 	err = s.changeIn(ctx, call.Tx, in.Name, func(r *running, c *change) error {
 		for i, score := range in.Scores {
@@ -77,6 +81,13 @@ func (s *Service) submitForPlayers(ctx context.Context, call *action.Call, in *s
 }
 
 func (s *Service) removeScore(ctx context.Context, call *action.Call, in *scoreRemoval) (struct{}, error) {
+	r, err := s.current(ctx, in.Name)
+	if err != nil {
+		return struct{}{}, err
+	}
+	if !r.isNamed(in.Period) {
+		return struct{}{}, s.disqualify(ctx, call, r, in)
+	}
 	return struct{}{}, s.changeIn(ctx, call.Tx, in.Name, func(r *running, c *change) error {
 		score, err := db.New(call.Tx).ScoreDelete(ctx, db.ScoreDeleteParams{PeriodID: r.ID, PlayerID: in.Player})
 		if pg.NoRows(err) {
@@ -88,6 +99,32 @@ func (s *Service) removeScore(ctx context.Context, call *action.Call, in *scoreR
 		call.Changed("leaderboard/"+in.Name, Score{in.Player, score}, nil)
 		return nil
 	})
+}
+
+// disqualify ranks an ended period again without one player, while a pause keeps it from being paid.
+func (s *Service) disqualify(ctx context.Context, call *action.Call, r *running, in *scoreRemoval) error {
+	q := db.New(call.Tx)
+	period, err := s.ended(ctx, in.Name, r, in.Period)
+	if err == nil {
+		period, err = q.PeriodLock(ctx, period.ID)
+	}
+	if err != nil {
+		return err
+	}
+	if period.PaidThrough > 0 || period.State == db.PeriodStateSettled {
+		return fault.New(fault.Conflict, "period_paid", "the prizes of that period have gone out; correct the player's wallet instead").At("period")
+	}
+	if err := q.PeriodUnrank(ctx, period.ID); err != nil {
+		return fmt.Errorf("undo the standings: %w", err)
+	}
+	score, err := q.ClosedScoreDelete(ctx, db.ClosedScoreDeleteParams{PeriodID: period.ID, PlayerID: in.Player})
+	if pg.NoRows(err) {
+		return notRanked()
+	} else if err != nil {
+		return fmt.Errorf("delete a score: %w", err)
+	}
+	call.Changed(fmt.Sprintf("leaderboard/%s/%d", in.Name, period.ID), Score{in.Player, score}, nil)
+	return q.PeriodRank(ctx, db.PeriodRankParams{ID: period.ID, Descending: period.Descending})
 }
 
 // changeIn runs write on the running period, as a change that ends with tx.

@@ -19,6 +19,7 @@ import (
 	"github.com/guildhall/guildhall/internal/game/player"
 	"github.com/guildhall/guildhall/internal/game/wallet"
 	"github.com/guildhall/guildhall/internal/jobs"
+	"github.com/guildhall/guildhall/internal/ops/action"
 	"github.com/guildhall/guildhall/internal/ops/settings"
 	"github.com/guildhall/guildhall/internal/platform/fault"
 )
@@ -49,12 +50,15 @@ func New(frame game.Frame, players *player.Service, wallets *wallet.Service, inb
 	}
 	s.rules = settings.Declare(frame.Settings, settings.Spec[Rules]{
 		Kind: "leaderboard", Summary: "A ranking of players by one score", Prepare: prepare, Changed: s.changed,
+		WhenPaused: "It takes no scores and pays no prizes, and can still be read. Periods that end meanwhile are paid when it resumes.",
+		Gives:      func(rules *Rules) []action.Payout { return rules.Rewards.Payouts() },
 		Refers: func(rules *Rules, all *settings.Snapshot) error {
 			return fault.Under("rewards", rules.Rewards.Check(wallets, all))
 		},
 	})
-	s.sweep = frame.Jobs.Sweep("leaderboards.settle", s.settleDue)
+	s.sweep = frame.Jobs.Sweep("leaderboards.settle", "Ranks periods that have ended, and sends their prizes", s.settleDue)
 	s.declareActions()
+	declareTables(frame.Tables)
 	frame.Invariants.Declare("every winner, and nobody else, is sent the prize once", (*db.Queries).CheckWinnersArePaid)
 	frame.Invariants.Declare("standings follow the scores", (*db.Queries).CheckStandingsAreInOrder)
 	frame.Invariants.Declare("no score landed in a period after it was ranked", (*db.Queries).CheckNoLateScores)

@@ -37,6 +37,10 @@ type running struct {
 	top [rank.TopSize + 1]atomic.Pointer[cachedPage]
 }
 
+func (r *running) isNamed(which string) bool {
+	return which == "" || which == "current" || which == strconv.FormatInt(r.ID, 10)
+}
+
 func (s *Service) known(name string) *running {
 	r, _ := s.running.Load(name)
 	return r
@@ -131,7 +135,7 @@ func (s *Service) Periods(ctx context.Context, name string, request page.Request
 
 // find returns the ranks of the period that which names: "" or "current", "previous", or an id.
 func (s *Service) find(ctx context.Context, name string, r *running, which string) (Period, table, error) {
-	if which == "" || which == "current" || which == strconv.FormatInt(r.ID, 10) {
+	if r.isNamed(which) {
 		index, err := r.live.ranks(ctx)
 		return r.Period, liveTable{index, r.live.descending}, err
 	}

@@ -108,6 +108,9 @@ func (s *Service) payNext(ctx context.Context, tx *pg.Tx, period int64) (more bo
 	if err != nil || row.State != db.PeriodStateRanked {
 		return false, err
 	}
+	if paused := s.rules.Running(row.Board) != nil; paused {
+		return false, nil
+	}
 	var tiers prize.Tiers
 	if err := json.Unmarshal(row.Rewards, &tiers); err != nil {
 		return false, fmt.Errorf("decode the prizes: %w", err)

@@ -1,6 +1,7 @@
 package leaderboard
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -53,7 +54,7 @@ type taken struct {
 func (s *Service) Submit(ctx context.Context, name string, in Submission) (score, rank int64, err error) {
 	var kept taken
 	err = s.inCurrentPeriod(ctx, name, func(r *running) (err error) {
-		request := submission{Score: in.Score, reachedUs: r.live.stamp(), refusal: r.refusal(in)}
+		request := submission{Score: in.Score, reachedUs: r.live.stamp(), refusal: cmp.Or(s.rules.Running(name), r.refusal(in))}
 		if r.rules.Keep == Sum || in.Key != "" {
 			request.key, err = idempotency.NewKey(in.Player, in.Key, "leaderboard/"+name, in.Score.Score)
 		} else {

@@ -6,11 +6,16 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
+	"time"
 
 	"github.com/guildhall/guildhall/internal/db"
+	"github.com/guildhall/guildhall/internal/jobs"
+	"github.com/guildhall/guildhall/internal/ops/settings"
 	"github.com/guildhall/guildhall/internal/platform/batch"
 	"github.com/guildhall/guildhall/internal/platform/fault"
 	"github.com/guildhall/guildhall/internal/platform/id"
+	"github.com/guildhall/guildhall/internal/platform/pg"
 	"github.com/guildhall/guildhall/internal/platform/token"
 )
 
@@ -21,9 +26,17 @@ type Session struct {
 	Created bool
 }
 
+// Origin is where a player comes from. An account keeps that of its first activation.
+type Origin struct {
+	Package  string `json:"package"`
+	Country  string `json:"country,omitzero"`
+	Platform string `json:"platform,omitzero"`
+	Build    string `json:"build,omitzero"`
+}
+
 type device struct {
-	hash   []byte
-	bundle string
+	hash []byte
+	Origin
 }
 
 type owner struct {
@@ -33,12 +46,12 @@ type owner struct {
 }
 
 // Activate signs in the account of a device and package, and creates it if there is none.
-func (s *Service) Activate(ctx context.Context, deviceID, bundle string) (Session, error) {
-	if allowed := s.rules.Only().Packages; len(allowed) > 0 && !slices.Contains(allowed, bundle) {
+func (s *Service) Activate(ctx context.Context, deviceID string, origin Origin) (Session, error) {
+	if allowed := s.rules.Only().Packages; len(allowed) > 0 && !slices.Contains(allowed, origin.Package) {
 		return Session{}, fault.New(fault.Forbidden, "unknown_package", "this game does not accept that package").At("package")
 	}
-	hash := sha256.Sum256(slices.Concat(s.salt, []byte(bundle), []byte{0}, []byte(deviceID)))
-	found, err := s.activations.Do(ctx, device{hash[:], bundle})
+	origin.Country, origin.Platform = strings.ToUpper(origin.Country), strings.ToLower(origin.Platform)
+	found, err := s.activations.Do(ctx, device{s.hash(deviceID, origin.Package), origin})
 	if err != nil {
 		return Session{}, err
 	}
@@ -49,19 +62,75 @@ func (s *Service) Activate(ctx context.Context, deviceID, bundle string) (Sessio
 	return Session{tokens, found.Profile, found.created}, err
 }
 
+func (s *Service) hash(deviceID, bundle string) []byte {
+	sum := sha256.Sum256(slices.Concat(s.salt, []byte(bundle), []byte{0}, []byte(deviceID)))
+	return sum[:]
+}
+
 // activate only reads, unless a device is new.
 func (s *Service) activate(ctx context.Context, devices []device) ([]batch.Result[owner], error) {
-	q, owners := db.New(s.frame.DB.Batch), make([]batch.Result[owner], len(devices))
-	unknown, err := findOwners(ctx, q, devices, owners)
+	pool, owners := s.frame.DB.Batch, make([]batch.Result[owner], len(devices))
+	unknown, err := findOwners(ctx, db.New(pool), devices, owners)
 	if err != nil || len(unknown) == 0 {
 		return owners, err
 	}
+	if paused := s.rules.Running(settings.OnlyName); paused != nil {
+		for _, i := range unknown {
+			owners[i].Err = paused
+		}
+		return owners, nil
+	}
+	if err := s.notePackages(ctx, devices); err != nil {
+		return nil, err
+	}
+	if !s.Arrivals.Wanted() {
+		return create(ctx, db.New(pool), s.frame.Clock.Now(), devices, unknown, owners)
+	}
+	return pg.InTxValue(ctx, pool, func(tx *pg.Tx) ([]batch.Result[owner], error) {
+		results, err := create(ctx, db.New(tx), s.frame.Clock.Now(), devices, unknown, slices.Clone(owners))
+		if err != nil {
+			return nil, err
+		}
+		var events []jobs.Event[Origin]
+		for i, result := range results {
+			if player := result.Value.ID; result.Value.created {
+				events = append(events, jobs.Event[Origin]{ID: id.Derive("created:" + player.String()), Player: player, Payload: devices[i].Origin})
+			}
+		}
+		return results, s.Arrivals.Publish(ctx, tx, events)
+	})
+}
 
-	rows := db.PlayersCreateParams{Now: s.frame.Clock.Now()}
+// notePackages keeps the names that a search by device id has to try.
+func (s *Service) notePackages(ctx context.Context, devices []device) error {
+	var names []string
+	for _, d := range devices {
+		if !s.packages.Get(d.Package) {
+			names = append(names, d.Package)
+		}
+	}
+	if names == nil {
+		return nil
+	}
+	if err := db.New(s.frame.DB.Batch).PackagesInsert(ctx, names); err != nil {
+		return fmt.Errorf("note packages: %w", err)
+	}
+	for _, name := range names {
+		s.packages.Set(name, true, s.packages.Version())
+	}
+	return nil
+}
+
+// create makes a player for each device at the unknown positions, and fills in their owners.
+func create(ctx context.Context, q *db.Queries, now time.Time, devices []device, unknown []int, owners []batch.Result[owner]) ([]batch.Result[owner], error) {
+	rows := db.PlayersCreateParams{Now: now}
 	for _, i := range unknown {
 		player := id.New()
 		rows.Devices = append(rows.Devices, devices[i].hash)
-		rows.Packages = append(rows.Packages, devices[i].bundle)
+		rows.Packages = append(rows.Packages, devices[i].Package)
+		rows.Countries = append(rows.Countries, devices[i].Country)
+		rows.Platforms = append(rows.Platforms, devices[i].Platform)
+		rows.Builds = append(rows.Builds, devices[i].Build)
 		rows.IDs = append(rows.IDs, player)
 		rows.Nicknames = append(rows.Nicknames, "Player-"+player.String()[30:])
 	}

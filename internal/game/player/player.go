@@ -11,6 +11,8 @@ import (
 
 	"github.com/guildhall/guildhall/internal/db"
 	"github.com/guildhall/guildhall/internal/game"
+	"github.com/guildhall/guildhall/internal/jobs"
+	"github.com/guildhall/guildhall/internal/ops/action"
 	"github.com/guildhall/guildhall/internal/ops/settings"
 	"github.com/guildhall/guildhall/internal/platform/batch"
 	"github.com/guildhall/guildhall/internal/platform/cache"
@@ -36,6 +38,11 @@ type Profile struct {
 
 // Service is the players of one game.
 type Service struct {
+	// Search finds players for operators.
+	Search *action.Action[Search, Found]
+	// Arrivals has an event for each new player, while anyone subscribes.
+	Arrivals *jobs.Topic[Origin]
+
 	frame  game.Frame
 	rules  *settings.Kind[Rules]
 	signer *token.Signer
@@ -49,6 +56,7 @@ type Service struct {
 	horizon atomic.Int64
 
 	nicknames *cache.Cache[id.ID, string]
+	packages  *cache.Cache[string, bool] // Those that are in the table.
 
 	created prometheus.Counter
 }
@@ -61,10 +69,12 @@ func New(ctx context.Context, frame game.Frame, signer *token.Signer) (*Service,
 	}
 	s := &Service{
 		frame: frame, signer: signer, salt: salt, denied: token.NewDenylist(), nicknames: cache.New[id.ID, string](nicknameCacheSize, time.Hour),
+		packages: cache.New[string, bool](mostPackages, time.Hour), Arrivals: jobs.NewTopic[Origin](frame.Jobs, "player.created", 1),
 		created: frame.Metrics.NewCounter(prometheus.CounterOpts{Name: "players_created_total", Help: "New accounts."}),
 		rules: settings.Declare(frame.Settings, settings.Spec[Rules]{
 			Kind: "players", Summary: "Activation, sessions and nicknames", Single: true,
-			Default: Rules{NicknameMaxLength: 24, SessionLifetime: clock.Duration(30 * 24 * time.Hour)},
+			WhenPaused: "No account is created. Players who have one play on.",
+			Default:    Rules{NicknameMaxLength: 24, SessionLifetime: clock.Duration(30 * 24 * time.Hour)},
 			Prepare: func(_ string, rules *Rules) error {
 				if lifetime := time.Duration(rules.SessionLifetime); lifetime < token.Lifetime || lifetime > token.MaxRefreshLifetime {
 					return fault.Field("sessionLifetime", "expected between 1h and 8760h")
@@ -80,8 +90,8 @@ func New(ctx context.Context, frame game.Frame, signer *token.Signer) (*Service,
 	s.profiles = batch.New(batch.Config[[]id.ID, []Profile]{
 		Run: s.readProfiles, Size: func(ids []id.ID) int { return len(ids) * profileBytes },
 	})
-	s.declareActions()
-	frame.Jobs.Every("revocations.prune", 24*time.Hour, s.pruneRevocations)
+	s.declareOperations()
+	frame.Jobs.Every("revocations.prune", "Forgets logouts once no token can outlive them", 24*time.Hour, s.pruneRevocations)
 	frame.Invariants.Declare("every player has a device", (*db.Queries).CheckPlayersHaveDevices)
 	return s, nil
 }
@@ -90,6 +100,7 @@ func New(ctx context.Context, frame game.Frame, signer *token.Signer) (*Service,
 func (s *Service) Reset() {
 	s.horizon.Store(0)
 	s.nicknames.Clear()
+	s.packages.Clear()
 }
 
 // NotFound is the error for a player who does not exist.

@@ -11,6 +11,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/guildhall/guildhall/internal/app/apptest"
+	"github.com/guildhall/guildhall/internal/game/player"
 	"github.com/guildhall/guildhall/internal/platform/id"
 	"github.com/guildhall/guildhall/internal/platform/pg/pgtest"
 	"github.com/guildhall/guildhall/internal/platform/token"
@@ -37,7 +38,7 @@ func TestConcurrentFirstActivationsCreateOneAccount(t *testing.T) {
 			if i%2 == 0 {
 				return g.Guest.Post("/v1/activate", activation, device, "com.a").OK().Text("created") == "true"
 			}
-			session, err := other.Activate(t.Context(), device, "com.a")
+			session, err := other.Activate(t.Context(), device, player.Origin{Package: "com.a"})
 			assert.NoError(t, err)
 			return session.Created
 		})

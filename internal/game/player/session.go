@@ -22,10 +22,14 @@ type Tokens struct {
 // Authenticate returns whom an access token stands for.
 func (s *Service) Authenticate(accessToken string) (token.Subject, error) {
 	subject, err := s.signer.Verify(accessToken)
-	if err == nil && s.denied.Denies(subject) {
+	if err != nil {
+		return token.Subject{}, err
+	}
+	if s.denied.Denies(subject) {
 		return token.Subject{}, signedOut()
 	}
-	return subject, err
+	s.frame.Stats.Seen(subject.Player)
+	return subject, nil
 }
 
 // Refresh returns new tokens for the same session. The old refresh token lasts until its own
@@ -46,6 +50,7 @@ func (s *Service) Refresh(ctx context.Context, refreshToken string) (Tokens, err
 }
 
 func (s *Service) issue(subject token.Subject) (Tokens, error) {
+	s.frame.Stats.Seen(subject.Player)
 	access, err := s.signer.Issue(subject)
 	return Tokens{subject, access, s.signer.IssueRefresh(subject, time.Duration(s.rules.Only().SessionLifetime))}, err
 }

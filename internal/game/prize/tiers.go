@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/guildhall/guildhall/internal/game/wallet"
+	"github.com/guildhall/guildhall/internal/ops/action"
 	"github.com/guildhall/guildhall/internal/ops/settings"
 	"github.com/guildhall/guildhall/internal/platform/fault"
 )
@@ -46,6 +47,14 @@ func (tiers Tiers) For(rank int64) []wallet.Amount {
 		}
 	}
 	return nil
+}
+
+// Payouts describes the prizes to the check on an operator's cap.
+func (tiers Tiers) Payouts() (payouts []action.Payout) {
+	for _, tier := range tiers {
+		payouts = append(payouts, wallet.Payouts(tier.Rewards, tier.ToRank-tier.FromRank+1)...)
+	}
+	return payouts
 }
 
 // LastRank returns the worst rank that wins anything, or 0.

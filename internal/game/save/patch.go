@@ -2,8 +2,10 @@ package save
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 
+	"github.com/guildhall/guildhall/internal/ops/settings"
 	"github.com/guildhall/guildhall/internal/platform/fault"
 	"github.com/guildhall/guildhall/internal/platform/id"
 	"github.com/guildhall/guildhall/internal/platform/input"
@@ -18,7 +20,7 @@ const (
 // Patch writes the entry with the stored value, changed by an RFC 6902 patch, as its value.
 // It holds no lock while it works: if another write gets in first, it starts again from that one.
 func (s *Service) Patch(ctx context.Context, player id.ID, entry Entry, patch []input.Raw) (Outcome, error) {
-	if err := s.check(entry); err != nil {
+	if err := cmp.Or(s.rules.Running(settings.OnlyName), s.check(entry)); err != nil {
 		return Outcome{}, err
 	}
 	entry.patch = patch

@@ -15,6 +15,8 @@ import (
 	"github.com/guildhall/guildhall/internal/game"
 	"github.com/guildhall/guildhall/internal/game/wallet"
 	"github.com/guildhall/guildhall/internal/ops/settings"
+	"github.com/guildhall/guildhall/internal/ops/staff"
+	"github.com/guildhall/guildhall/internal/ops/table"
 	"github.com/guildhall/guildhall/internal/platform/batch"
 	"github.com/guildhall/guildhall/internal/platform/clock"
 	"github.com/guildhall/guildhall/internal/platform/fault"
@@ -51,7 +53,8 @@ func New(frame game.Frame, wallets *wallet.Service) *Service {
 		stale: frame.Metrics.NewCounter(prometheus.CounterOpts{Name: "saves_stale_total", Help: "Entries that lost to a newer timestamp."}),
 		rules: settings.Declare(frame.Settings, settings.Spec[Rules]{
 			Kind: "saves", Summary: "Limits on save writes", Single: true,
-			Default: Rules{MaxClockSkew: clock.Duration(15 * time.Minute)},
+			WhenPaused: "Every write answers 503, so clients keep it and send it again. Reads go on.",
+			Default:    Rules{MaxClockSkew: clock.Duration(15 * time.Minute)},
 			Prepare: func(_ string, rules *Rules) error {
 				if skew := time.Duration(rules.MaxClockSkew); skew < time.Second || skew > 48*time.Hour {
 					return fault.Field("maxClockSkew", "expected between 1s and 48h")
@@ -64,6 +67,14 @@ func New(frame game.Frame, wallets *wallet.Service) *Service {
 		Run: s.writeBatch, Workers: 4, Size: write.size, Key: func(w write) id.ID { return w.player },
 	})
 	s.reads = batch.New(batch.Config[read, []stored]{Run: s.readBatch, Workers: 2, Size: read.size})
+	frame.Tables.Declare(table.Spec{
+		Name: "saves", Summary: "Each player's saved values", Section: table.Players, Roles: staff.Readers(),
+		From: "saves", Where: "value IS NOT NULL", Key: []string{table.PlayerColumn, "key"}, Sort: table.PlayerColumn,
+		Columns: []table.Column{
+			table.Player(), table.Text("key"), table.Integer("version"), table.Integer("size").As(table.AsBytes), table.Time("writtenAt"),
+			table.Integer("timestamp").SQL("client_ms").Detail(), table.JSON("value").Only(staff.Support).Detail(),
+		},
+	})
 	frame.Invariants.Declare("every player's save keys are counted", (*db.Queries).CheckSaveCounts)
 	return s
 }

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/guildhall/guildhall/internal/ops/settings"
 	"github.com/guildhall/guildhall/internal/platform/fault"
 	"github.com/guildhall/guildhall/internal/platform/id"
 	"github.com/guildhall/guildhall/internal/platform/input"
@@ -38,6 +39,9 @@ type Outcome struct {
 
 // Write applies the entries that are newer than what is stored. Any error writes nothing.
 func (s *Service) Write(ctx context.Context, player id.ID, entries []Entry) ([]Outcome, error) {
+	if err := s.rules.Running(settings.OnlyName); err != nil {
+		return nil, err
+	}
 	deliveries := 0
 	for i, entry := range entries {
 		if err := s.check(entry); err != nil {

@@ -23,6 +23,8 @@ type Move struct {
 	Reason string
 	Charge []Amount
 	Grant  []Amount
+
+	despitePause bool
 }
 
 // Balances holds amounts by resource.
@@ -60,7 +62,9 @@ func (s *Service) Apply(ctx context.Context, tx *pg.Tx, moves []Move) ([]batch.R
 		return nil, err
 	}
 	results := batch.Column(moves, func(move Move) (result batch.Result[Balances]) {
-		result.Value, result.Err = b.enter(move, s.heldByClient)
+		if result.Err = s.checkPauses(move); result.Err == nil {
+			result.Value, result.Err = b.enter(move, s.heldByClient)
+		}
 		return result
 	})
 
@@ -80,6 +84,15 @@ func (s *Service) Apply(ctx context.Context, tx *pg.Tx, moves []Move) ([]batch.R
 		s.count(b.deliveries.Resources, b.deliveries.Amounts)
 	})
 	return results, nil
+}
+
+func (s *Service) checkPauses(move Move) error {
+	for _, change := range move.changes() {
+		if err := s.resources.Running(change.Resource); err != nil && !move.despitePause {
+			return err
+		}
+	}
+	return nil
 }
 
 func openBook(ctx context.Context, q *db.Queries, moves []Move) (*book, error) {

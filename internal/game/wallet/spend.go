@@ -3,6 +3,7 @@ package wallet
 import (
 	"context"
 
+	"github.com/guildhall/guildhall/internal/jobs"
 	"github.com/guildhall/guildhall/internal/ops/idempotency"
 	"github.com/guildhall/guildhall/internal/platform/batch"
 	"github.com/guildhall/guildhall/internal/platform/fault"
@@ -37,8 +38,19 @@ func (s *Service) Spend(ctx context.Context, player id.ID, keyName string, purch
 func (s *Service) spend(ctx context.Context, tx *pg.Tx, requests []spend) ([]batch.Result[Balances], error) {
 	keyOf := func(request spend) idempotency.Key { return request.key }
 	return idempotency.Batch(ctx, tx, requests, keyOf, func(fresh []spend) ([]batch.Result[Balances], error) {
-		return s.Apply(ctx, tx, batch.Column(fresh, func(request spend) Move {
+		moves := batch.Column(fresh, func(request spend) Move {
 			return Move{Player: request.player, Source: "spend:" + id.New().String(), Reason: request.Reason, Charge: request.Price}
-		}))
+		})
+		results, err := s.Apply(ctx, tx, moves)
+		if err != nil || !s.Spendings.Wanted() {
+			return results, err
+		}
+		var events []jobs.Event[Purchase]
+		for i, move := range moves {
+			if results[i].Err == nil {
+				events = append(events, jobs.Event[Purchase]{ID: id.Derive(move.Source), Player: move.Player, Payload: fresh[i].Purchase})
+			}
+		}
+		return results, s.Spendings.Publish(ctx, tx, events)
 	})
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/guildhall/guildhall/internal/db"
 	"github.com/guildhall/guildhall/internal/game"
 	"github.com/guildhall/guildhall/internal/game/player"
+	"github.com/guildhall/guildhall/internal/jobs"
 	"github.com/guildhall/guildhall/internal/ops/settings"
 	"github.com/guildhall/guildhall/internal/platform/batch"
 	"github.com/guildhall/guildhall/internal/platform/fault"
@@ -26,6 +27,9 @@ const (
 	Client Holder = "client"
 )
 
+// ResourceKind is the kind of setting that declares a resource.
+const ResourceKind = "resource"
+
 // Resource is a setting of the kind resource.
 type Resource struct {
 	Held Holder `json:"held,omitzero" enum:"server,client" default:"server" doc:"The server keeps a balance and a ledger; the client keeps the count inside its save."`
@@ -33,12 +37,15 @@ type Resource struct {
 
 // Amount is a quantity of one resource.
 type Amount struct {
-	Resource string `json:"resource" maxLength:"64"`
+	Resource string `json:"resource" maxLength:"64" format:"resource"`
 	Amount   int64  `json:"amount" minimum:"1"`
 }
 
 // Service is the wallets of one game.
 type Service struct {
+	// Spendings has an event for each spend by a client, while anyone subscribes.
+	Spendings *jobs.Topic[Purchase]
+
 	frame     game.Frame
 	players   *player.Service
 	resources *settings.Kind[Resource]
@@ -50,9 +57,10 @@ type Service struct {
 // New declares the feature.
 func New(frame game.Frame, players *player.Service) *Service {
 	s := &Service{
-		frame: frame, players: players,
+		frame: frame, players: players, Spendings: jobs.NewTopic[Purchase](frame.Jobs, "wallet.spent", 1),
 		resources: settings.Declare(frame.Settings, settings.Spec[Resource]{
-			Kind: "resource", Summary: "A currency or item that players can hold", Changed: keepForGood,
+			Kind: ResourceKind, Summary: "A currency or item that players can hold", Changed: keepForGood,
+			WhenPaused: "Nobody gains or spends it, except by a correction. Inbox items that hold it wait, and do not expire.",
 		}),
 		moved: frame.Metrics.NewCounterVec(prometheus.CounterOpts{
 			Name: "wallet_moved_total", Help: "Units of each resource, granted or spent.",
@@ -62,7 +70,7 @@ func New(frame game.Frame, players *player.Service) *Service {
 		Run: batch.InTx(frame.DB.Batch, s.spend), Key: func(request spend) id.ID { return request.player },
 	})
 	s.reads = batch.New(batch.Config[id.ID, Balances]{Run: s.readBalances})
-	s.declareActions()
+	s.declareOperations()
 	frame.Invariants.Declare("every balance is the sum of its ledger", (*db.Queries).CheckBalancesEqualLedger)
 	frame.Invariants.Declare("every ledger entry follows from the one before", (*db.Queries).CheckLedgerRunningBalances)
 	return s
@@ -74,7 +82,7 @@ func (s *Service) Check(amounts []Amount, in *settings.Snapshot) error {
 	for i, amount := range amounts {
 		field := fault.Item("", i) + ".resource"
 		if s.resources.In(in, amount.Resource) == nil {
-			return fault.New(fault.Invalid, "unknown_resource", "there is no resource named %q", amount.Resource).At(field)
+			return unknownResource(amount.Resource).At(field)
 		}
 		if seen[amount.Resource] {
 			return fault.Field(field, "%s is listed twice", amount.Resource)
@@ -82,6 +90,10 @@ func (s *Service) Check(amounts []Amount, in *settings.Snapshot) error {
 		seen[amount.Resource] = true
 	}
 	return nil
+}
+
+func unknownResource(name string) *fault.Error {
+	return fault.New(fault.Invalid, "unknown_resource", "there is no resource named %q", name)
 }
 
 func (s *Service) heldByClient(resource string) bool {

@@ -1,10 +1,9 @@
-// Package access issues and checks operator tokens.
 package access
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
-	"crypto/sha256"
 	"fmt"
 	"net/http"
 	"strings"
@@ -27,20 +26,12 @@ const (
 	DefaultLifetime = 90 * 24 * time.Hour
 )
 
-// Tokens holds one game's operator tokens.
-type Tokens struct {
-	Create *action.Action[NewToken, IssuedToken]
-	List   *action.Action[struct{}, TokenList]
-	Revoke *action.Action[TokenRef, struct{}]
-
-	pool pg.Pool
-}
-
 // NewToken asks for a token.
 type NewToken struct {
 	Name     string         `json:"name" minLength:"1" maxLength:"100" doc:"Who or what will use it. The audit trail shows this name."`
-	Role     staff.Role     `json:"role" enum:"viewer,support,liveops,release,finance,admin"`
-	Lifetime clock.Duration `json:"lifetime,omitzero" doc:"90 days unless given."`
+	Role     staff.Role     `json:"role" doc:"It never has more rights than its owner has at the time."`
+	Lifetime clock.Duration `json:"lifetime,omitzero" doc:"Such as \"720h\". 90 days unless given."`
+	action.Why
 }
 
 // Token describes a token.
@@ -68,46 +59,74 @@ type TokenRef struct {
 	action.Why
 }
 
-// New declares the actions on tokens.
-func New(pool pg.Pool, actions *action.Registry) *Tokens {
-	return &Tokens{
-		pool: pool,
-		// Not keyed, because a stored reply would hold the secret. A repeat only leaves an unused token.
-		Create: action.Declare(actions, action.Spec{
-			Name: "tokens.create", Summary: "Create an operator token", Method: http.MethodPost, Path: "/tokens",
-		}, create),
-		List: action.Declare(actions, action.Spec{
-			Name: "tokens.list", Summary: "List operator tokens", Method: http.MethodGet, Path: "/tokens",
-		}, list),
-		Revoke: action.Declare(actions, action.Spec{
-			Name: "tokens.revoke", Summary: "Revoke an operator token", Method: http.MethodDelete, Path: "/tokens/{id}",
-		}, revoke),
+func (s *Service) declareTokenActions() {
+	spec := func(verb, summary, method, path string) action.Spec {
+		return action.Spec{Name: "tokens." + verb, Summary: summary, Method: method, Path: path}
 	}
+	// Not keyed, because a stored reply would hold the secret. A repeat only leaves an unused token.
+	creating := spec("create", "Create an operator token", http.MethodPost, "/tokens")
+	creating.Reveals = true
+	listing := spec("list", "List operator tokens", http.MethodGet, "/tokens")
+	revoking := spec("revoke", "Revoke an operator token", http.MethodDelete, "/tokens/{id}")
+	actions := s.base.Actions
+	s.CreateOwnToken = action.Declare(actions, personal(creating, "Create a personal access token"), createToken)
+	s.ListOwnTokens = action.Declare(actions, personal(listing, "List your tokens"),
+		func(ctx context.Context, call *action.Call, _ *struct{}) (TokenList, error) {
+			return listTokens(ctx, call, call.Actor.Member)
+		})
+	action.Declare(actions, personal(revoking, "Revoke one of your tokens"),
+		func(ctx context.Context, call *action.Call, in *TokenRef) (struct{}, error) {
+			return revokeToken(ctx, call, in, call.Actor.Member)
+		})
+
+	creating.On, revoking.On, revoking.While = "tokens", "tokens", []string{"active"}
+	s.CreateToken = action.Declare(actions, creating, createToken)
+	s.ListTokens = action.Declare(actions, listing,
+		func(ctx context.Context, call *action.Call, _ *struct{}) (TokenList, error) {
+			return listTokens(ctx, call, id.ID{})
+		})
+	s.RevokeToken = action.Declare(actions, revoking,
+		func(ctx context.Context, call *action.Call, in *TokenRef) (struct{}, error) {
+			return revokeToken(ctx, call, in, id.ID{})
+		})
 }
 
-// Authenticate returns the holder of a token.
-func (t *Tokens) Authenticate(ctx context.Context, secret string) (staff.Actor, error) {
-	if strings.HasPrefix(secret, tokenPrefix) {
-		row, err := db.New(t.pool).OperatorTokenFind(ctx, hash(secret))
-		if err == nil {
-			return staff.Actor{Token: row.ID, Name: row.Name, Role: staff.Role(row.Role)}, nil
-		} else if !pg.NoRows(err) {
-			return staff.Actor{}, fmt.Errorf("look up an operator token: %w", err)
-		}
-	}
-	return staff.Actor{}, fault.New(fault.Unauthenticated, "invalid_token",
-		"this is not a live operator token of this game; `guildhall token create` makes one")
+func personal(spec action.Spec, summary string) action.Spec {
+	spec.Name, spec.Summary, spec.Personal = "my-"+spec.Name, summary, true
+	return spec
 }
 
-func create(ctx context.Context, call *action.Call, in *NewToken) (IssuedToken, error) {
-	lifetime := time.Duration(in.Lifetime)
-	if lifetime == 0 {
-		lifetime = DefaultLifetime
+// Authenticate returns the holder of a token, with the rights that it shares with its owner.
+func (s *Service) Authenticate(ctx context.Context, secret string) (staff.Actor, error) {
+	invalid := fault.New(fault.Unauthenticated, "invalid_token", "this is not a live operator token of this game; `guildhall token create` makes one")
+	if !strings.HasPrefix(secret, tokenPrefix) {
+		return staff.Actor{}, invalid
 	}
-	issued := IssuedToken{Token: Token{ID: id.New(), Name: in.Name, Role: in.Role}, Secret: tokenPrefix + rand.Text()}
-	var err error
+	row, err := db.New(s.base.DB.Main).OperatorTokenFind(ctx, hash(secret))
+	switch {
+	case pg.NoRows(err):
+		return staff.Actor{}, invalid
+	case err != nil:
+		return staff.Actor{}, fmt.Errorf("look up an operator token: %w", err)
+	case row.OwnerID.IsZero():
+		return staff.Actor{Token: row.ID, Name: row.Name, Role: staff.Role(row.Role)}, nil
+	}
+	role := staff.Shared(staff.Role(row.Role), roleOf(db.Staff{Role: row.OwnerRole}))
+	if role == "" {
+		return staff.Actor{}, fault.New(fault.Unauthenticated, "invalid_token", "this token's owner no longer has any of its rights")
+	}
+	return staff.Actor{Member: row.OwnerID, Token: row.ID, Name: *row.OwnerLogin + " (" + row.Name + ")", Role: role, Revision: *row.OwnerRevision}, nil
+}
+
+// createToken makes the person behind the call, if there is one, the token's owner.
+func createToken(ctx context.Context, call *action.Call, in *NewToken) (issued IssuedToken, err error) {
+	if !call.Actor.Role.Covers(in.Role) {
+		return issued, call.Actor.Refuse("create a token of the role " + string(in.Role)).At("role")
+	}
+	issued = IssuedToken{Token: Token{ID: id.New(), Name: in.Name, Role: in.Role}, Secret: tokenPrefix + rand.Text()}
 	issued.ExpiresAt, err = db.New(call.Tx).OperatorTokenInsert(ctx, db.OperatorTokenInsertParams{
-		ID: issued.ID, Hash: hash(issued.Secret), Name: in.Name, Role: string(in.Role), Seconds: lifetime.Seconds(),
+		ID: issued.ID, Hash: hash(issued.Secret), Name: in.Name, Role: string(in.Role), OwnerID: call.Actor.Member,
+		Seconds: cmp.Or(time.Duration(in.Lifetime), DefaultLifetime).Seconds(),
 	})
 	if err != nil {
 		return IssuedToken{}, fmt.Errorf("store an operator token: %w", err)
@@ -116,23 +135,20 @@ func create(ctx context.Context, call *action.Call, in *NewToken) (IssuedToken, 
 	return issued, nil
 }
 
-func list(ctx context.Context, call *action.Call, _ *struct{}) (TokenList, error) {
-	rows, err := db.New(call.Tx).OperatorTokens(ctx)
-	return TokenList{batch.Column(rows, func(row db.OperatorTokensRow) Token {
-		return Token{ID: row.ID, Name: row.Name, Role: staff.Role(row.Role), ExpiresAt: row.ExpiresAt}
-	})}, err
+func listTokens(ctx context.Context, call *action.Call, owner id.ID) (TokenList, error) {
+	rows, err := db.New(call.Tx).OperatorTokens(ctx, owner)
+	return TokenList{batch.Column(rows, tokenOf)}, err
 }
 
-func revoke(ctx context.Context, call *action.Call, in *TokenRef) (struct{}, error) {
-	found, err := db.New(call.Tx).OperatorTokenRevoke(ctx, in.ID)
-	if err == nil && found == 0 {
+func revokeToken(ctx context.Context, call *action.Call, in *TokenRef, owner id.ID) (struct{}, error) {
+	row, err := db.New(call.Tx).OperatorTokenRevoke(ctx, db.OperatorTokenRevokeParams{ID: in.ID, OwnerID: owner})
+	if pg.NoRows(err) {
 		err = fault.New(fault.NotFound, "token_not_found", "there is no such token")
 	}
-	call.Changed("token/"+in.ID.String(), nil, nil)
+	call.Changed("token/"+in.ID.String(), tokenOf(db.OperatorTokensRow(row)), nil)
 	return struct{}{}, err
 }
 
-func hash(secret string) []byte {
-	sum := sha256.Sum256([]byte(secret))
-	return sum[:]
+func tokenOf(row db.OperatorTokensRow) Token {
+	return Token{row.ID, row.Name, staff.Role(row.Role), row.ExpiresAt}
 }

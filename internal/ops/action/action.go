@@ -1,24 +1,18 @@
 // Package action is the registry of what operators can do. An action is declared once; its
-// route, its role check, its transaction and its audit rows follow from that.
+// route, its form, its role check, its transaction and its audit rows follow from that.
 package action
 
 import (
 	"context"
-	"fmt"
+	"io"
 	"net/http"
 	"reflect"
+	"strings"
 	"time"
 
-	"github.com/go-json-experiment/json"
-
 	"github.com/guildhall/guildhall/internal/ops/audit"
-	"github.com/guildhall/guildhall/internal/ops/idempotency"
 	"github.com/guildhall/guildhall/internal/ops/staff"
-	"github.com/guildhall/guildhall/internal/platform/clock"
-	"github.com/guildhall/guildhall/internal/platform/fault"
-	"github.com/guildhall/guildhall/internal/platform/id"
 	"github.com/guildhall/guildhall/internal/platform/input"
-	"github.com/guildhall/guildhall/internal/platform/page"
 	"github.com/guildhall/guildhall/internal/platform/pg"
 )
 
@@ -31,16 +25,43 @@ type Spec struct {
 	Method, Path string
 	// Roles may run it, besides admins.
 	Roles []staff.Role
+	// Personal actions are for any person who is signed in to the console, and for no token. They have no route.
+	Personal bool
 	// Keyed requires an idempotency key, for writes that have no natural one.
 	Keyed bool
 	// KeyOptional honours an idempotency key, but works without one.
 	KeyOptional bool
 	// Preview marks an action that takes a body but changes nothing.
 	Preview bool
+	// Audited marks a read that is recorded as a write is.
+	Audited bool
+	// MaxUpload, if set, makes the request's body a file of up to this many bytes.
+	MaxUpload int64
+	// Timeout is 30 seconds unless set.
+	Timeout time.Duration
+
+	// On names the table with which the console offers it: on each row, whose columns then fill
+	// the path's parameters, or above the rows if it has none.
+	On string
+	// While limits that to the rows in one of these states.
+	While []string
+	// Reveals has the console show a write's output, which holds what no table does.
+	Reveals bool
 }
 
 // Writes reports whether the action changes anything, and so is audited.
 func (s Spec) Writes() bool { return s.Method != http.MethodGet && !s.Preview }
+
+// HasParameter reports whether the named field of the input is in the path.
+func (s Spec) HasParameter(name string) bool { return strings.Contains(s.Path, "{"+name+"}") }
+
+// Allows reports whether the actor may run the action.
+func (s Spec) Allows(actor staff.Actor) bool {
+	if s.Personal {
+		return actor.SignedIn()
+	}
+	return actor.Has(s.Roles)
+}
 
 // Why is embedded in the input of a write, and ends up in its audit rows.
 type Why struct {
@@ -49,12 +70,48 @@ type Why struct {
 
 func (w Why) reason() string { return w.Reason }
 
+// Request is a run of an action as the ways in ask for it.
+type Request struct {
+	Actor staff.Actor
+	// Key is the idempotency key, if any.
+	Key    string
+	Input  input.Raw
+	Upload *io.SectionReader
+}
+
+// File is the output of an action that answers with a download. It runs after the commit, and
+// returns an error only while nothing has been sent.
+type File func(http.ResponseWriter, *http.Request) error
+
+// Result is an action's output: a File, or else JSON.
+type Result struct {
+	JSON input.Raw
+	File File
+}
+
+// Entry is an action as the ways in see it.
+type Entry struct {
+	Spec
+	Input, Output reflect.Type
+	// Form describes Input.
+	Form input.Field
+	Run  func(context.Context, Request) (Result, error)
+
+	runApproved func(context.Context, *pg.Tx, Request) error
+}
+
+// Downloads reports whether the action answers with a File.
+func (e Entry) Downloads() bool { return e.Output == reflect.TypeFor[File]() }
+
 // Call is one run of an action.
 type Call struct {
-	Tx    *pg.Tx
-	Actor staff.Actor
-	Now   time.Time
+	Tx     *pg.Tx
+	Actor  staff.Actor
+	Now    time.Time
+	Upload *io.SectionReader
 
+	// brake is nil where no cap applies.
+	brake   Brake
 	changes []audit.Change
 }
 
@@ -63,100 +120,8 @@ func (c *Call) Changed(target string, before, after any) {
 	c.changes = append(c.changes, audit.Change{Target: target, Before: before, After: after})
 }
 
-// Entry is an action as the ways in see it: JSON goes in and JSON comes out.
-type Entry struct {
-	Spec
-	Input, Output reflect.Type
-	Run           func(ctx context.Context, actor staff.Actor, key string, in input.Raw) (input.Raw, error)
-}
-
-// Registry holds one game's actions.
-type Registry struct {
-	pool    pg.Pool
-	clock   *clock.Clock
-	entries []Entry
-}
-
-// NewRegistry returns a registry whose only action reads the audit trail.
-func NewRegistry(pool pg.Pool, clock *clock.Clock) *Registry {
-	r := &Registry{pool: pool, clock: clock}
-	Declare(r, Spec{Name: "audit.list", Summary: "Read the audit trail", Method: http.MethodGet, Path: "/audit"},
-		func(ctx context.Context, call *Call, in *page.Request) (audit.Trail, error) {
-			return audit.List(ctx, call.Tx, *in)
-		})
-	return r
-}
-
-// Entries returns every action, in the order of declaration.
-func (r *Registry) Entries() []Entry { return r.entries }
-
-// Action is a declared action, for callers that know its types.
-type Action[In, Out any] struct {
-	registry *Registry
-	spec     Spec
-	decoder  *input.Decoder
-	run      func(context.Context, *Call, *In) (Out, error)
-}
-
-// Declare adds an action to the registry.
-func Declare[In, Out any](r *Registry, spec Spec, run func(context.Context, *Call, *In) (Out, error)) *Action[In, Out] {
-	a := &Action[In, Out]{registry: r, spec: spec, run: run, decoder: input.NewDecoder(reflect.TypeFor[In]())}
-	r.entries = append(r.entries, Entry{
-		Spec: spec, Input: reflect.TypeFor[In](), Output: reflect.TypeFor[Out](),
-		Run: func(ctx context.Context, actor staff.Actor, key string, in input.Raw) (input.Raw, error) {
-			out, err := a.runJSON(ctx, actor, key, in)
-			if err != nil {
-				return nil, err
-			}
-			return json.Marshal(out)
-		},
-	})
-	return a
-}
-
-// Run runs the action with the same checks as the API.
-func (a *Action[In, Out]) Run(ctx context.Context, actor staff.Actor, in In) (out Out, err error) {
-	encoded, err := json.Marshal(in)
-	if err != nil {
-		return out, fmt.Errorf("encode the input of %s: %w", a.spec.Name, err)
-	}
-	return a.runJSON(ctx, actor, "", encoded)
-}
-
-func (a *Action[In, Out]) runJSON(ctx context.Context, actor staff.Actor, keyName string, encoded input.Raw) (out Out, err error) {
-	if !actor.Has(a.spec.Roles) {
-		return out, fault.New(fault.Forbidden, "forbidden", "the role %s may not run %s", actor.Role, a.spec.Name)
-	}
-	in := new(In)
-	if err := a.decoder.Decode(encoded, in); err != nil {
-		return out, err
-	}
-	var key idempotency.Key
-	if a.spec.Keyed || a.spec.KeyOptional && keyName != "" {
-		// All operators share their keys, so that a retry with a renewed token is still a retry.
-		if key, err = idempotency.NewKey(id.Derive("operators"), keyName, a.spec.Name, in); err != nil {
-			return out, err
-		}
-	}
-	return pg.InTxValue(ctx, a.registry.pool, func(tx *pg.Tx) (Out, error) {
-		return idempotency.Once(ctx, tx, key, func() (Out, error) {
-			call := &Call{Tx: tx, Actor: actor, Now: a.registry.clock.Now()}
-			out, err := a.run(ctx, call, in)
-			if err != nil || !a.spec.Writes() {
-				return out, err
-			}
-			return out, a.record(ctx, call, in)
-		})
-	})
-}
-
-func (a *Action[In, Out]) record(ctx context.Context, call *Call, in *In) error {
-	if len(call.changes) == 0 {
-		call.Changed("", nil, in)
-	}
-	deed := audit.Deed{At: call.Now, Actor: call.Actor, Action: a.spec.Name, Changes: call.changes}
-	if why, ok := any(in).(interface{ reason() string }); ok {
-		deed.Reason = why.reason()
-	}
-	return audit.Record(ctx, call.Tx, deed)
+// Record writes the call's audit rows. The registry does that for a declared action; it is for a
+// job that carries out what an operator asked for earlier.
+func (c *Call) Record(ctx context.Context, action, reason string) error {
+	return audit.Record(ctx, c.Tx, audit.Deed{At: c.Now, Actor: c.Actor, Action: action, Reason: reason, Changes: c.changes})
 }

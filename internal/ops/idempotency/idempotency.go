@@ -154,7 +154,7 @@ func claim(ctx context.Context, q *db.Queries, keys []Key) (map[id.ID]db.Idempot
 
 // SchedulePruning declares the job that forgets old keys.
 func SchedulePruning(queue *jobs.Queue, pool pg.Pool) {
-	queue.Every("idempotency.prune", time.Hour, func(ctx context.Context) error {
+	queue.Every("idempotency.prune", "Forgets idempotency keys after 30 days", time.Hour, func(ctx context.Context) error {
 		for {
 			pruned, err := db.New(pool).IdempotencyPrune(ctx, db.IdempotencyPruneParams{Seconds: retention.Seconds(), Most: pruneChunk})
 			if err != nil || pruned < pruneChunk {

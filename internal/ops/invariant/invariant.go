@@ -4,19 +4,17 @@ package invariant
 import (
 	"context"
 	"fmt"
-	"log/slog"
 	"net/http"
 	"strings"
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
-	"github.com/prometheus/client_golang/prometheus/promauto"
 
 	"github.com/guildhall/guildhall/internal/db"
-	"github.com/guildhall/guildhall/internal/jobs"
+	"github.com/guildhall/guildhall/internal/ops"
 	"github.com/guildhall/guildhall/internal/ops/action"
+	"github.com/guildhall/guildhall/internal/ops/notify"
 	"github.com/guildhall/guildhall/internal/ops/staff"
-	"github.com/guildhall/guildhall/internal/platform/pg"
 )
 
 const mostViolations = 20
@@ -39,28 +37,32 @@ type Report struct {
 
 // Registry holds one game's invariants.
 type Registry struct {
+	// CheckNow is Check as an action.
+	CheckNow *action.Action[struct{}, Report]
+
 	names   []string
 	queries []Query
 }
 
 // NewRegistry returns an empty registry, and declares its action and its hourly audit.
-func NewRegistry(pool pg.Pool, actions *action.Registry, queue *jobs.Queue, log *slog.Logger, metrics promauto.Factory) *Registry {
+func NewRegistry(base ops.Base, channels *notify.Service) *Registry {
 	r := &Registry{}
-	action.Declare(actions, action.Spec{
-		Name: "invariants.check", Summary: "Check every invariant", Method: http.MethodGet, Path: "/check", Roles: staff.Readers(),
+	r.CheckNow = action.Declare(base.Actions, action.Spec{
+		Name: "invariants.check", Summary: "Check every invariant", Method: http.MethodGet, Path: "/check", Roles: staff.Readers(), Timeout: 10 * time.Minute,
 	}, func(ctx context.Context, call *action.Call, _ *struct{}) (Report, error) {
 		return r.Check(ctx, call.Tx)
 	})
 
-	violations := metrics.NewGaugeVec(prometheus.GaugeOpts{
+	violations := base.Metrics.NewGaugeVec(prometheus.GaugeOpts{
 		Name: "invariant_violations", Help: "Violations that the last audit found, counted up to 20.",
 	}, []string{"invariant"})
-	queue.Every("invariants.audit", time.Hour, func(ctx context.Context) error {
-		report, err := r.Check(ctx, pool)
+	base.Jobs.Every("invariants.audit", "Checks every invariant, and alerts on a violation", time.Hour, func(ctx context.Context) error {
+		report, err := r.Check(ctx, base.DB.Main)
 		for _, finding := range report.Invariants {
 			violations.WithLabelValues(finding.Name).Set(float64(len(finding.Violations)))
 			if len(finding.Violations) > 0 {
-				log.ErrorContext(ctx, "invariant violated", "invariant", finding.Name, "violations", finding.Violations)
+				base.Log.ErrorContext(ctx, "invariant violated", "invariant", finding.Name, "violations", finding.Violations)
+				channels.Alert(ctx, "invariant:"+finding.Name, "No longer true: "+finding.Name, strings.Join(finding.Violations, "\n"), "/check")
 			}
 		}
 		return err

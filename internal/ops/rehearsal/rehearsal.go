@@ -9,6 +9,7 @@ import (
 
 	"github.com/guildhall/guildhall/internal/db"
 	"github.com/guildhall/guildhall/internal/jobs"
+	"github.com/guildhall/guildhall/internal/ops"
 	"github.com/guildhall/guildhall/internal/ops/action"
 	"github.com/guildhall/guildhall/internal/ops/staff"
 	"github.com/guildhall/guildhall/internal/platform/clock"
@@ -20,6 +21,9 @@ const maxOffset = 100 * 365 * 24 * time.Hour
 
 // Stage keeps a clock at the offset stored in the database.
 type Stage struct {
+	// Read tells the game's time.
+	Read *action.Action[struct{}, ClockReading]
+
 	allowed bool
 	pool    pg.Pool
 	clock   *clock.Clock
@@ -40,19 +44,22 @@ type ClockReading struct {
 }
 
 // New declares the actions on the clock. A stored offset applies even if rehearsal is not allowed.
-func New(allowed bool, pool pg.Pool, clock *clock.Clock, actions *action.Registry, queue *jobs.Queue) *Stage {
-	s := &Stage{allowed: allowed, pool: pool, clock: clock, queue: queue}
-	action.Declare(actions, action.Spec{
+func New(base ops.Base, allowed bool) *Stage {
+	s := &Stage{allowed: allowed, pool: base.DB.Main, clock: base.Clock, queue: base.Jobs}
+	s.Read = action.Declare(base.Actions, action.Spec{
 		Name: "clock.get", Summary: "Read the game's clock", Method: http.MethodGet, Path: "/clock", Roles: staff.Readers(),
 	}, func(context.Context, *action.Call, *struct{}) (ClockReading, error) {
-		return s.reading(clock.Offset()), nil
+		return s.reading(s.clock.Offset()), nil
 	})
-	action.Declare(actions, action.Spec{
+	action.Declare(base.Actions, action.Spec{
 		Name: "clock.advance", Summary: "Move the game's clock forward", Method: http.MethodPost, Path: "/clock/advance",
 		Roles: []staff.Role{staff.LiveOps}, KeyOptional: true,
 	}, s.advance)
 	return s
 }
+
+// Allowed reports whether the clock may be advanced.
+func (s *Stage) Allowed() bool { return s.allowed }
 
 // Poll adopts the stored offset.
 func (s *Stage) Poll(ctx context.Context) error {

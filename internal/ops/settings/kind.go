@@ -4,10 +4,12 @@ package settings
 
 import (
 	"context"
-	"maps"
 	"reflect"
 	"slices"
 
+	"github.com/guildhall/guildhall/internal/ops/action"
+	"github.com/guildhall/guildhall/internal/ops/staff"
+	"github.com/guildhall/guildhall/internal/platform/fault"
 	"github.com/guildhall/guildhall/internal/platform/input"
 	"github.com/guildhall/guildhall/internal/platform/pg"
 )
@@ -21,6 +23,10 @@ type Spec[T any] struct {
 	Summary string
 	// Single kinds have one setting, which is Default until it is written.
 	Single bool
+	// Editors may write and pause such settings, besides admins: liveops, unless set. Release reads only what it edits.
+	Editors []staff.Role
+	// WhenPaused tells operators what stops. The feature makes it so, by asking Running.
+	WhenPaused string
 	// Default gives the values of fields that a setting leaves out.
 	Default T
 	// Prepare checks what tags cannot, and may fill T's unexported fields.
@@ -30,6 +36,10 @@ type Spec[T any] struct {
 	// Changed runs in the transaction that writes a setting, and may refuse. Before is nil for a
 	// new setting and after for a deleted one.
 	Changed func(ctx context.Context, tx *pg.Tx, name string, before, after *T) error
+	// Major says why a change needs a notice, as any change of data source or provider does, or returns "".
+	Major func(before, after *T) string
+	// Gives returns the rewards that the value promises. New ones count against their author's cap.
+	Gives func(value *T) []action.Payout
 }
 
 // Kind is a declared kind of setting. The values that it returns are shared: never change one.
@@ -37,11 +47,13 @@ type Kind[T any] struct {
 	spec    Spec[T]
 	store   *Store
 	decoder *input.Decoder
+	form    input.Field
 }
 
 // anyKind is a Kind as the store sees it, whose values are pointers to its T.
 type anyKind interface {
-	describe() (summary string, single bool, of reflect.Type)
+	info() KindInfo
+	weigh(before, after any) (major string, promised []action.Payout)
 	parse(name string, encoded input.Raw) (any, error)
 	refers(value any, all *Snapshot) error
 	changed(ctx context.Context, tx *pg.Tx, name string, before, after any) error
@@ -50,6 +62,12 @@ type anyKind interface {
 // Declare adds a kind to the store, before its first Poll.
 func Declare[T any](store *Store, spec Spec[T]) *Kind[T] {
 	kind := &Kind[T]{spec: spec, store: store, decoder: input.NewDecoder(reflect.TypeFor[T]())}
+	if spec.WhenPaused == "" {
+		panic("settings: the kind " + spec.Kind + " does not say what a pause does")
+	}
+	if kind.form = kind.decoder.Describe(); spec.Editors == nil {
+		kind.spec.Editors = []staff.Role{staff.LiveOps}
+	}
 	store.kinds[spec.Kind] = kind
 	return kind
 }
@@ -72,18 +90,39 @@ func (k *Kind[T]) Only() *T {
 }
 
 // Names returns the names of the kind's settings, sorted.
-func (k *Kind[T]) Names() []string {
-	var names []string
-	for _, key := range k.store.Snapshot().keys() {
-		if key.Kind == k.spec.Kind {
-			names = append(names, key.Name)
-		}
+func (k *Kind[T]) Names() []string { return k.store.Snapshot().Names(k.spec.Kind) }
+
+// Running returns an error while the named setting is paused. A job that fails with it is held,
+// and loses no attempt.
+func (k *Kind[T]) Running(name string) error {
+	if key := (Key{k.spec.Kind, name}); k.store.Snapshot().Paused(key) {
+		return fault.Paused(key.String())
 	}
-	return names
+	return nil
 }
 
-func (k *Kind[T]) describe() (string, bool, reflect.Type) {
-	return k.spec.Summary, k.spec.Single, reflect.TypeFor[T]()
+func (k *Kind[T]) info() KindInfo {
+	return KindInfo{k.spec.Kind, k.spec.Summary, k.spec.WhenPaused, k.spec.Single, k.form, k.spec.Editors, k.decoder, reflect.TypeFor[T]()}
+}
+
+func (k *Kind[T]) weigh(before, after any) (major string, promised []action.Payout) {
+	former, _ := before.(*T)
+	latter, _ := after.(*T)
+	if k.spec.Major != nil {
+		major = k.spec.Major(former, latter)
+	}
+	if k.spec.Gives == nil || latter == nil {
+		return major, nil
+	}
+	promised = k.spec.Gives(latter)
+	if former != nil {
+		for _, known := range k.spec.Gives(former) {
+			if i := slices.Index(promised, known); i >= 0 {
+				promised = slices.Delete(promised, i, i+1)
+			}
+		}
+	}
+	return major, promised
 }
 
 func (k *Kind[T]) parse(name string, encoded input.Raw) (any, error) {
@@ -114,5 +153,3 @@ func (k *Kind[T]) changed(ctx context.Context, tx *pg.Tx, name string, before, a
 	latter, _ := after.(*T)
 	return k.spec.Changed(ctx, tx, name, former, latter)
 }
-
-func (s *Store) kindNames() []string { return slices.Sorted(maps.Keys(s.kinds)) }

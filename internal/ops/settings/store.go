@@ -1,97 +1,50 @@
 package settings
 
 import (
-	"cmp"
 	"context"
 	"fmt"
-	"log/slog"
-	"slices"
 	"sync/atomic"
 
 	"github.com/go-json-experiment/json"
 	"github.com/prometheus/client_golang/prometheus"
-	"github.com/prometheus/client_golang/prometheus/promauto"
 
 	"github.com/guildhall/guildhall/internal/db"
-	"github.com/guildhall/guildhall/internal/ops/action"
+	"github.com/guildhall/guildhall/internal/jobs"
+	"github.com/guildhall/guildhall/internal/ops"
+	"github.com/guildhall/guildhall/internal/ops/notify"
 	"github.com/guildhall/guildhall/internal/platform/input"
 	"github.com/guildhall/guildhall/internal/platform/pg"
 )
 
 const maxFallbacks = 100
 
-// Key names a setting.
-type Key struct {
-	Kind string `json:"kind"`
-	Name string `json:"name"`
-}
-
-func (k Key) String() string { return k.Kind + "/" + k.Name }
-
-// Snapshot is every setting at one revision.
-type Snapshot struct {
-	revision int64
-	entries  map[Key]entry
-}
-
-type entry struct {
-	version int64
-	value   any       // Nil once deleted.
-	encoded input.Raw // With defaults filled in, so that equal settings have equal bytes.
-	// problem says why this version cannot be read. The last good one then supplies the value.
-	problem string
-}
-
-// Revision counts the writes of settings that there have ever been.
-func (s *Snapshot) Revision() int64 { return s.revision }
-
-func (s *Snapshot) problems() []string {
-	var problems []string
-	for _, e := range s.entries {
-		if e.problem != "" {
-			problems = append(problems, e.problem)
-		}
-	}
-	slices.Sort(problems)
-	return problems
-}
-
-// keys returns the settings that exist, sorted.
-func (s *Snapshot) keys() []Key {
-	var keys []Key
-	for key, e := range s.entries {
-		if e.value != nil {
-			keys = append(keys, key)
-		}
-	}
-	slices.SortFunc(keys, func(a, b Key) int { return cmp.Or(cmp.Compare(a.Kind, b.Kind), cmp.Compare(a.Name, b.Name)) })
-	return keys
-}
-
 // Store holds one game's settings.
 type Store struct {
-	// Apply writes several settings at once.
-	Apply *action.Action[Bundle, Plan]
-	// Diff shows what Apply would change.
-	Diff *action.Action[Bundle, Plan]
-	// Delete removes a setting.
-	Delete *action.Action[Deletion, Written]
+	Actions
+	// Resumptions has an event for each pause that ends.
+	Resumptions *jobs.Topic[Resumed]
 
-	pool    pg.Pool
-	log     *slog.Logger
-	kinds   map[string]anyKind
-	current atomic.Pointer[Snapshot]
+	base       ops.Base
+	channels   *notify.Service
+	publishing *jobs.Schedule
+	kinds      map[string]anyKind
+	current    atomic.Pointer[Snapshot]
 }
 
 // NewStore returns a store that is empty until its first Poll, and declares its actions.
-func NewStore(pool pg.Pool, actions *action.Registry, log *slog.Logger, metrics promauto.Factory) *Store {
-	s := &Store{pool: pool, log: log, kinds: map[string]anyKind{}}
+func NewStore(base ops.Base, channels *notify.Service) *Store {
+	s := &Store{base: base, channels: channels, kinds: map[string]anyKind{}, Resumptions: jobs.NewTopic[Resumed](base.Jobs, "pause.ended", 1)}
 	s.current.Store(&Snapshot{revision: -1})
-	s.declareActions(actions)
+	s.declareActions(base.Actions)
+	declareTables(base.Tables)
+	s.publishing = base.Jobs.Sweep("settings.publish", "Publishes scheduled changes to settings", s.publishDue)
+	base.Jobs.Paused = func(kind string) bool { return s.Snapshot().Paused(Key{JobKind, kind}) }
+
+	metrics := base.Metrics
 	metrics.NewGaugeFunc(prometheus.GaugeOpts{Name: "settings_revision", Help: "The revision of the settings that this process runs."},
 		func() float64 { return float64(s.Snapshot().revision) })
 	metrics.NewGaugeFunc(prometheus.GaugeOpts{Name: "settings_unreadable", Help: "Stored settings that this process cannot read."},
-		func() float64 { return float64(len(s.Snapshot().problems())) })
+		func() float64 { return float64(s.Snapshot().Unreadable()) })
 	return s
 }
 
@@ -99,7 +52,7 @@ func NewStore(pool pg.Pool, actions *action.Registry, log *slog.Logger, metrics 
 func (s *Store) Snapshot() *Snapshot { return s.current.Load() }
 
 // Poll reloads the settings if they have changed.
-func (s *Store) Poll(ctx context.Context) error { return s.poll(ctx, s.pool) }
+func (s *Store) Poll(ctx context.Context) error { return s.poll(ctx, s.base.DB.Main) }
 
 func (s *Store) poll(ctx context.Context, conn db.DBTX) error {
 	q := db.New(conn)
@@ -122,7 +75,11 @@ func (s *Store) Hold(ctx context.Context, tx *pg.Tx) error {
 
 // Reset makes the next Poll read everything again, whatever revision it finds: after a restore
 // or a failover that may be an older one.
-func (s *Store) Reset() { s.current.Store(&Snapshot{revision: -1, entries: s.Snapshot().entries}) }
+func (s *Store) Reset() {
+	stale := s.Snapshot().next()
+	stale.revision = -1
+	s.current.Store(stale)
+}
 
 // Unreadable is the invariant that every stored setting can be read.
 func (s *Store) Unreadable(q *db.Queries, ctx context.Context, most int32) ([]string, error) { //nolint:revive // The order of an invariant.Query.
@@ -145,7 +102,7 @@ func (s *Store) catchUp(ctx context.Context, q *db.Queries, revision int64) erro
 	}
 	snapshot.revision = revision
 	for _, problem := range snapshot.problems() {
-		s.log.ErrorContext(ctx, "a stored setting cannot be read; its last good version stays in force", "problem", problem)
+		s.base.Log.ErrorContext(ctx, "a stored setting cannot be read; its last good version stays in force", "problem", problem)
 	}
 	s.adopt(snapshot)
 	return nil
@@ -155,6 +112,7 @@ func (s *Store) adopt(snapshot *Snapshot) {
 	for {
 		known := s.Snapshot()
 		if snapshot.revision <= known.revision || s.current.CompareAndSwap(known, snapshot) {
+			s.base.Jobs.Interrupt()
 			return
 		}
 	}
@@ -166,7 +124,14 @@ func (s *Store) load(ctx context.Context, q *db.Queries, known *Snapshot) (*Snap
 	if err != nil {
 		return nil, fmt.Errorf("read the settings: %w", err)
 	}
-	snapshot := &Snapshot{entries: make(map[Key]entry, len(rows))}
+	pauses, err := q.Pauses(ctx)
+	if err != nil {
+		return nil, fmt.Errorf("read the pauses: %w", err)
+	}
+	snapshot := &Snapshot{entries: make(map[Key]entry, len(rows)), paused: map[Key]bool{}}
+	for _, pause := range pauses {
+		snapshot.paused[Key(pause)] = true
+	}
 	for _, row := range rows {
 		key := Key{row.Kind, row.Name}
 		if s.kinds[key.Kind] == nil {

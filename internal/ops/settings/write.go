@@ -2,24 +2,28 @@ package settings
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"maps"
-	"strings"
 
 	"github.com/guildhall/guildhall/internal/db"
 	"github.com/guildhall/guildhall/internal/ops/action"
+	"github.com/guildhall/guildhall/internal/ops/staff"
 	"github.com/guildhall/guildhall/internal/platform/fault"
 	"github.com/guildhall/guildhall/internal/platform/input"
 	"github.com/guildhall/guildhall/internal/platform/pg"
 )
+
+const codeConflict = "version_conflict"
 
 // edit is one setting to write, or to delete if it has no value.
 type edit struct {
 	Key
 	value           input.Raw
 	expectedVersion *int64
+	// force counts the edit as a change even if the value is the one in force.
+	force bool
 	// field is where this edit stands in the request, for errors.
 	field string
 }
@@ -30,20 +34,41 @@ type Change struct {
 	Version int64     `json:"version" doc:"The version that the change creates."`
 	Before  input.Raw `json:"before"`
 	After   input.Raw `json:"after"`
+	Major   string    `json:"major,omitzero" doc:"Why it needs a notice, if it does."`
 }
 
 // draft is the settings as they would be after some edits.
 type draft struct {
 	before, after *Snapshot
 	edits         []edit // Those that change something.
+	majors        map[Key]string
+	promised      []action.Payout
 }
 
 // write makes all the edits or none. An edit that changes nothing makes no new version.
-func (s *Store) write(ctx context.Context, call *action.Call, reason string, edits []edit) (draft, error) {
-	d, err := s.prepare(ctx, call.Tx, edits)
+func (s *Store) write(ctx context.Context, call *action.Call, cause Cause, edits []edit) (draft, error) {
+	d, err := s.prepare(ctx, call, edits)
 	if err != nil || len(d.edits) == 0 {
 		return d, err
 	}
+	if err := s.authorise(ctx, call, cause, d); err != nil {
+		return d, err
+	}
+	return d, s.store(ctx, call, cmp.Or(cause.Reason, cmp.Or(cause.Notice, &Notice{}).Reason), d)
+}
+
+// authorise asks of a change what its weight calls for: a notice, or a second person.
+func (s *Store) authorise(ctx context.Context, call *action.Call, cause Cause, d draft) error {
+	if err := cause.check(d.changes()); err != nil {
+		return err
+	}
+	if err := call.Pays(ctx, d.promised); err != nil {
+		return err
+	}
+	return s.announce(ctx, call, cause.Notice, d.changes())
+}
+
+func (s *Store) store(ctx context.Context, call *action.Call, reason string, d draft) error {
 	rows := db.SettingsInsertParams{Author: call.Actor.Name, Reason: reason, Now: call.Now}
 	for _, change := range d.changes() {
 		rows.Kinds = append(rows.Kinds, change.Kind)
@@ -52,31 +77,48 @@ func (s *Store) write(ctx context.Context, call *action.Call, reason string, edi
 		rows.Contents = append(rows.Contents, change.After)
 		call.Changed(change.String(), change.Before, change.After)
 	}
-	q := db.New(call.Tx)
-	if err := q.SettingsInsert(ctx, rows); err != nil {
-		return d, fmt.Errorf("store settings: %w", err)
+	if err := db.New(call.Tx).SettingsInsert(ctx, rows); err != nil {
+		return fmt.Errorf("store settings: %w", err)
 	}
-	if err := q.SettingsBumpRevision(ctx); err != nil {
-		return d, fmt.Errorf("raise the settings' revision: %w", err)
-	}
-	call.Tx.OnCommit(func() { s.adopt(d.after) })
-	return d, nil
+	return s.commit(ctx, call.Tx, d.after)
 }
 
-// prepare checks the edits, and runs their kinds' hooks in tx.
-func (s *Store) prepare(ctx context.Context, tx *pg.Tx, edits []edit) (draft, error) {
-	if err := s.Hold(ctx, tx); err != nil {
+// commit has every process move to the next snapshot once tx has committed, and this one at once.
+func (s *Store) commit(ctx context.Context, tx *pg.Tx, next *Snapshot) error {
+	if err := db.New(tx).SettingsBumpRevision(ctx); err != nil {
+		return fmt.Errorf("raise the settings' revision: %w", err)
+	}
+	tx.OnCommit(func() { s.adopt(next) })
+	return nil
+}
+
+// rehearse is prepare under a savepoint that is undone, since the kinds' hooks write as well as check.
+func (s *Store) rehearse(ctx context.Context, call *action.Call, edits []edit) (draft, error) {
+	savepoint, err := call.Tx.Begin(ctx)
+	if err != nil {
+		return draft{}, fmt.Errorf("set a savepoint: %w", err)
+	}
+	d, err := s.prepare(ctx, &action.Call{Tx: &pg.Tx{Tx: savepoint}, Actor: call.Actor}, edits)
+	if err != nil {
+		return draft{}, err
+	}
+	return d, savepoint.Rollback(ctx)
+}
+
+// prepare checks the edits, and runs their kinds' hooks in the call's transaction.
+func (s *Store) prepare(ctx context.Context, call *action.Call, edits []edit) (draft, error) {
+	if err := s.Hold(ctx, call.Tx); err != nil {
 		return draft{}, err
 	}
 	before := s.Snapshot()
-	d := draft{before: before, after: &Snapshot{revision: before.revision + 1, entries: maps.Clone(before.entries)}}
+	d := draft{before: before, after: before.next(), majors: map[Key]string{}}
 	seen := map[Key]bool{}
 	for _, e := range edits {
 		if seen[e.Key] {
 			return d, fault.Field(e.field, "%s is given twice", e.Key)
 		}
 		seen[e.Key] = true
-		if err := s.stage(&d, e); err != nil {
+		if err := s.stage(&d, call.Actor, e); err != nil {
 			return d, fault.Under(e.field, err)
 		}
 	}
@@ -84,15 +126,15 @@ func (s *Store) prepare(ctx context.Context, tx *pg.Tx, edits []edit) (draft, er
 		return d, err
 	}
 	for _, e := range d.edits {
-		if err := s.kinds[e.Kind].changed(ctx, tx, e.Name, before.entries[e.Key].value, d.after.entries[e.Key].value); err != nil {
+		if err := s.kinds[e.Kind].changed(ctx, call.Tx, e.Name, before.entries[e.Key].value, d.after.entries[e.Key].value); err != nil {
 			return d, e.locate(err)
 		}
 	}
 	return d, nil
 }
 
-func (s *Store) stage(d *draft, e edit) error {
-	if err := s.checkKey(e.Key); err != nil {
+func (s *Store) stage(d *draft, actor staff.Actor, e edit) error {
+	if err := s.checkEdit(actor, e.Key); err != nil {
 		return err
 	}
 	former := d.before.entries[e.Key]
@@ -100,27 +142,17 @@ func (s *Store) stage(d *draft, e edit) error {
 	if err != nil {
 		return fault.Under("value", err)
 	}
-	if bytes.Equal(next.encoded, former.encoded) && former.problem == "" {
+	if bytes.Equal(next.encoded, former.encoded) && former.problem == "" && !e.force {
 		return nil
 	}
 	if want := e.expectedVersion; want != nil && *want != former.version && (*want != 0 || former.value != nil) {
-		return fault.New(fault.Conflict, "version_conflict", "%s is at version %d", e.Key, former.version).At("expectedVersion")
+		return fault.New(fault.Conflict, codeConflict, "%s is at version %d", e.Key, former.version).At("expectedVersion")
 	}
 	next.version = former.version + 1
 	d.after.entries[e.Key] = next
-	d.edits = append(d.edits, e)
+	major, promised := s.kinds[e.Kind].weigh(former.value, next.value)
+	d.edits, d.majors[e.Key], d.promised = append(d.edits, e), major, append(d.promised, promised...)
 	return nil
-}
-
-func (s *Store) checkKey(key Key) error {
-	kind := s.kinds[key.Kind]
-	if kind == nil {
-		return fault.New(fault.NotFound, "unknown_kind", "expected one of %s", strings.Join(s.kindNames(), ", ")).At("kind")
-	}
-	if _, single, _ := kind.describe(); single && key.Name != OnlyName {
-		return fault.Field("name", "the one setting of this kind is named %s", OnlyName)
-	}
-	return fault.Under("name", input.CheckName(key.Name))
 }
 
 func (s *Store) checkReferences(d draft) error {
@@ -151,7 +183,7 @@ func (d draft) changes() []Change {
 	changes := make([]Change, len(d.edits))
 	for i, e := range d.edits {
 		after := d.after.entries[e.Key]
-		changes[i] = Change{Key: e.Key, Version: after.version, Before: d.before.entries[e.Key].encoded, After: after.encoded}
+		changes[i] = Change{Key: e.Key, Version: after.version, Before: d.before.entries[e.Key].encoded, After: after.encoded, Major: d.majors[e.Key]}
 	}
 	return changes
 }

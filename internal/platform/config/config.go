@@ -23,6 +23,9 @@ const minSecretBytes = 32
 type Config struct {
 	Addr           string    `json:"addr,omitzero"`
 	OpsAddr        string    `json:"opsAddr,omitzero"`
+	PublicURL      string    `json:"publicUrl,omitzero"`
+	OpsURL         string    `json:"opsUrl,omitzero"`
+	SignIn         SignIn    `json:"signIn,omitzero"`
 	CORSOrigins    []string  `json:"corsOrigins,omitzero"`
 	TrustedProxies []Network `json:"trustedProxies,omitzero"`
 	LimitFactor    float64   `json:"limitFactor,omitzero"`
@@ -38,12 +41,15 @@ type Log struct {
 
 // Game is the configuration of one game.
 type Game struct {
-	Name            string   `json:"name"`
-	DatabaseURL     string   `json:"databaseUrl,omitzero"`
-	Secret          string   `json:"secret,omitzero"`
-	PreviousSecrets []string `json:"previousSecrets,omitzero"`
-	Rehearsal       bool     `json:"rehearsal,omitzero"`
-	PoolSize        int32    `json:"poolSize,omitzero"`
+	Name            string    `json:"name"`
+	DatabaseURL     string    `json:"databaseUrl,omitzero"`
+	Secret          string    `json:"secret,omitzero"`
+	PreviousSecrets []string  `json:"previousSecrets,omitzero"`
+	Rehearsal       bool      `json:"rehearsal,omitzero"`
+	PoolSize        int32     `json:"poolSize,omitzero"`
+	Files           Files     `json:"files,omitzero"`
+	Staff           []Member  `json:"staff,omitzero"`
+	Channels        []Channel `json:"channels,omitzero"`
 }
 
 // Network is an address range, or a single address.
@@ -85,6 +91,22 @@ func Load(file string, env Env) (Config, error) {
 	return c, c.checkGames()
 }
 
+// ConsoleOrigin returns where staff reach the operator listener.
+func (c Config) ConsoleOrigin() string { return origin(c.OpsURL, c.OpsAddr) }
+
+// PublicOrigin returns where players reach the game listener.
+func (c Config) PublicOrigin() string { return origin(c.PublicURL, c.Addr) }
+
+func origin(configured, addr string) string {
+	if configured != "" {
+		return strings.TrimSuffix(configured, "/")
+	}
+	if host, port, _ := net.SplitHostPort(addr); host == "" || net.ParseIP(host).IsUnspecified() {
+		addr = net.JoinHostPort("127.0.0.1", port)
+	}
+	return "http://" + addr
+}
+
 // CheckSecrets returns an error unless every game can sign tokens. Only a server needs that.
 func (c Config) CheckSecrets() error {
 	for _, game := range c.Games {
@@ -124,6 +146,14 @@ func (c Config) checkProcess() error {
 			return fault.Field("corsOrigins", "expected * or an origin with no path, such as https://play.example.com, not %q", origin)
 		}
 	}
+	for field, text := range map[string]string{"publicUrl (GUILDHALL_PUBLIC_URL)": c.PublicURL, "opsUrl (GUILDHALL_OPS_URL)": c.OpsURL} {
+		if u, err := url.Parse(text); text != "" && (err != nil || checkURL(field, text) != nil || strings.TrimSuffix(text, "/") != u.Scheme+"://"+u.Host) {
+			return fault.Field(field, "expected an address with no path, such as https://game.example.com")
+		}
+	}
+	if err := c.SignIn.check(); err != nil {
+		return fault.Under("signIn", err)
+	}
 	if !(c.LimitFactor > 0) {
 		return fault.Field("limitFactor (GUILDHALL_LIMIT_FACTOR)", "expected a number above 0")
 	}
@@ -157,6 +187,9 @@ func (c Config) checkGames() error {
 		if game.PoolSize < 2 {
 			return fmt.Errorf("the poolSize of game %s must be at least 2", game.Name)
 		}
+		if err := game.checkServices(); err != nil {
+			return fmt.Errorf("game %s: %w", game.Name, err)
+		}
 	}
-	return nil
+	return checkFileRoots(c.Games)
 }

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
@@ -39,7 +40,10 @@ func (e Env) Unknown() ([]string, error) {
 	known := []string{
 		"ADDR", "CONFIG", "CORS_ORIGINS", "DATABASE_URL", "DIR", "GAME", "LIMIT_FACTOR", "LOG_FORMAT", "LOG_LEVEL", "OPS_ADDR",
 		"POOL_SIZE", "POSTGRES_BIN", "PREVIOUS_SECRETS", "REHEARSAL", "SECRET", "TOKEN", "TRUSTED_PROXIES",
+		"DATA_DIR", "OPS_URL", "PUBLIC_URL", "STAFF",
 	}
+	known = slices.AppendSeq(known, maps.Keys(new(serviceVariables).byName()))
+	slices.Sort(known)
 	var unknown []string
 	for _, variable := range slices.Sorted(maps.Keys(e)) {
 		name, ours := strings.CutPrefix(variable, envPrefix)
@@ -58,8 +62,11 @@ func (e Env) Unknown() ([]string, error) {
 func (e Env) ApplyToProcess(c *Config) error {
 	c.Addr = cmp.Or(e.Get("ADDR"), c.Addr)
 	c.OpsAddr = cmp.Or(e.Get("OPS_ADDR"), c.OpsAddr)
+	c.PublicURL = cmp.Or(e.Get("PUBLIC_URL"), c.PublicURL)
+	c.OpsURL = cmp.Or(e.Get("OPS_URL"), c.OpsURL)
 	c.Log.Format = cmp.Or(e.Get("LOG_FORMAT"), c.Log.Format)
 	err := errors.Join(
+		e.applyToSignIn(&c.SignIn),
 		e.parse("CORS_ORIGINS", "", func(text string) error {
 			c.CORSOrigins = list(text)
 			return nil
@@ -91,6 +98,7 @@ func (e Env) applyToGames(c *Config) error {
 			Secret: e.Get("SECRET"), PreviousSecrets: list(e.Get("PREVIOUS_SECRETS")),
 		}
 		err := errors.Join(
+			e.ApplyServices(&game),
 			e.parse("REHEARSAL", "true or false", func(text string) (err error) {
 				game.Rehearsal, err = strconv.ParseBool(text)
 				return err
@@ -108,9 +116,11 @@ func (e Env) applyToGames(c *Config) error {
 	for i := range c.Games {
 		game := &c.Games[i]
 		game.PoolSize = cmp.Or(game.PoolSize, pg.DefaultPoolSize)
-		err = errors.Join(err, e.expand(&game.DatabaseURL), e.expand(&game.Secret))
-		for j := range game.PreviousSecrets {
-			err = errors.Join(err, e.expand(&game.PreviousSecrets[j]))
+		if dir := e.Get("DATA_DIR"); dir != "" && game.Files.Dir == "" && game.Files.S3 == nil {
+			game.Files.Dir = filepath.Join(dir, game.Name)
+		}
+		for _, secret := range game.secrets() {
+			err = errors.Join(err, e.expand(secret))
 		}
 	}
 	return err

@@ -52,6 +52,16 @@ func Retry(cause error) *Error {
 	}
 }
 
+// CodePaused is the code of the errors that Paused returns.
+const CodePaused = "paused"
+
+// Paused returns the error for work that an operator has put on hold. Nothing happened.
+func Paused(what string) *Error {
+	held := New(Unavailable, CodePaused, "%s is paused by an operator; try again later", what)
+	held.RetryAfter = 30 * time.Second
+	return held
+}
+
 // At returns a copy of e whose field lies below the given one.
 func (e *Error) At(field string) *Error {
 	located := *e

@@ -17,6 +17,7 @@ const maxMembers = 64
 // shape is a Go type joined with the JSON Schema that Huma derives from its tags.
 type shape struct {
 	schema  *huma.Schema
+	kind    reflect.Kind
 	isRaw   bool
 	isText  bool
 	element *shape   // Of a slice or pointer.
@@ -26,6 +27,7 @@ type shape struct {
 type member struct {
 	*shape
 	name     string
+	doc      string
 	index    []int
 	required bool
 }
@@ -36,6 +38,7 @@ func newShape(registry huma.Registry, t reflect.Type, schema *huma.Schema) *shap
 	}
 	s := &shape{
 		schema: schema,
+		kind:   t.Kind(),
 		isRaw:  t == reflect.TypeFor[Raw]() || t == reflect.TypeFor[Measured](),
 		isText: reflect.PointerTo(t).Implements(reflect.TypeFor[encoding.TextUnmarshaler]()),
 	}
@@ -51,7 +54,7 @@ func newShape(registry huma.Registry, t reflect.Type, schema *huma.Schema) *shap
 			if property := schema.Properties[name]; property != nil {
 				s.members = append(s.members, member{
 					shape: newShape(registry, field.Type, property),
-					name:  name, index: field.Index, required: slices.Contains(schema.Required, name),
+					name:  name, doc: property.Description, index: field.Index, required: slices.Contains(schema.Required, name),
 				})
 			}
 		}

@@ -38,6 +38,9 @@ func Unreachable(err error) bool {
 		errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) || errors.Is(err, context.Canceled)
 }
 
+// TimedOut reports whether PostgreSQL cancelled the statement.
+func TimedOut(err error) bool { return state(err) == "57014" }
+
 func deadlocked(err error) bool { return strings.HasPrefix(state(err), "40") }
 
 func state(err error) string {

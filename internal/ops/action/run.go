@@ -1,0 +1,108 @@
+package action
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+
+	"github.com/go-json-experiment/json"
+
+	"github.com/guildhall/guildhall/internal/ops/idempotency"
+	"github.com/guildhall/guildhall/internal/ops/staff"
+	"github.com/guildhall/guildhall/internal/platform/fault"
+	"github.com/guildhall/guildhall/internal/platform/id"
+	"github.com/guildhall/guildhall/internal/platform/input"
+	"github.com/guildhall/guildhall/internal/platform/pg"
+)
+
+// Action is a declared action, for callers that know its types.
+type Action[In, Out any] struct {
+	Spec
+	// Before, if set, runs ahead of the transaction: the place for a call to an outside service.
+	Before func(ctx context.Context, in *In, upload *io.SectionReader) error
+
+	registry *Registry
+	decoder  *input.Decoder
+	run      func(context.Context, *Call, *In) (Out, error)
+}
+
+// Form describes the action's input.
+func (a *Action[In, Out]) Form() input.Field { return a.decoder.Describe() }
+
+// Run is Serve for an input that is not JSON yet.
+func (a *Action[In, Out]) Run(ctx context.Context, actor staff.Actor, in In) (out Out, err error) {
+	encoded, err := json.Marshal(in)
+	if err != nil {
+		return out, fault.New(fault.Invalid, "invalid_text", "the input of %s cannot be written as JSON: %v", a.Name, err)
+	}
+	return a.Serve(ctx, Request{Actor: actor, Input: encoded})
+}
+
+// Serve checks the caller's role and input, and runs the action in a transaction with its audit rows.
+func (a *Action[In, Out]) Serve(ctx context.Context, request Request) (out Out, err error) {
+	in, key, err := a.admit(request)
+	if err == nil && a.Before != nil {
+		err = a.Before(ctx, in, request.Upload)
+	}
+	if err != nil {
+		return out, err
+	}
+	out, err = pg.InTxValue(ctx, a.registry.pool, func(tx *pg.Tx) (Out, error) {
+		call := &Call{Tx: tx, Actor: request.Actor, Upload: request.Upload}
+		if !request.Actor.Person().IsZero() {
+			call.brake = a.registry.Brake
+		}
+		return a.perform(ctx, call, key, in)
+	})
+	excess, held := errors.AsType[overCap](err)
+	if !held {
+		return out, err
+	}
+	if request.Input, err = json.Marshal(in); err != nil {
+		return out, fmt.Errorf("encode the input of %s: %w", a.Name, err)
+	}
+	if key.IsZero() {
+		request.Key = ""
+	}
+	return out, a.registry.Brake.Hold(ctx, Held{request, a.Name, reasonOf(in), string(excess)})
+}
+
+func (a *Action[In, Out]) admit(request Request) (in *In, key idempotency.Key, err error) {
+	if !a.Allows(request.Actor) {
+		return nil, key, request.Actor.Refuse("run " + a.Name)
+	}
+	in = new(In)
+	if err := a.decoder.Decode(request.Input, in); err != nil {
+		return nil, key, err
+	}
+	if a.MaxUpload > 0 && (request.Upload == nil || request.Upload.Size() == 0) {
+		return nil, key, fault.Field("file", "is missing or empty")
+	}
+	if a.Keyed || a.KeyOptional && request.Key != "" {
+		// All operators share their keys, so that a retry with a renewed token is still a retry.
+		key, err = idempotency.NewKey(id.Derive("operators"), request.Key, a.Name, in)
+	}
+	return in, key, err
+}
+
+func (a *Action[In, Out]) perform(ctx context.Context, call *Call, key idempotency.Key, in *In) (Out, error) {
+	return idempotency.Once(ctx, call.Tx, key, func() (Out, error) {
+		call.Now = a.registry.clock.Now()
+		out, err := a.run(ctx, call, in)
+		if err != nil || !a.Writes() && !a.Audited {
+			return out, err
+		}
+		if len(call.changes) == 0 {
+			call.Changed("", nil, in)
+		}
+		return out, call.Record(ctx, a.Name, reasonOf(in))
+	})
+}
+
+func reasonOf[In any](in *In) string {
+	if why, ok := any(in).(interface{ reason() string }); ok {
+		return why.reason()
+	}
+	return ""
+}

@@ -1,0 +1,174 @@
+// Package approval holds back a reward that is above its author's cap until a second person agrees.
+package approval
+
+import (
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"fmt"
+	"net/http"
+	"time"
+
+	"github.com/guildhall/guildhall/internal/db"
+	"github.com/guildhall/guildhall/internal/ops"
+	"github.com/guildhall/guildhall/internal/ops/action"
+	"github.com/guildhall/guildhall/internal/ops/calendar"
+	"github.com/guildhall/guildhall/internal/ops/notify"
+	"github.com/guildhall/guildhall/internal/ops/settings"
+	"github.com/guildhall/guildhall/internal/ops/staff"
+	"github.com/guildhall/guildhall/internal/ops/table"
+	"github.com/guildhall/guildhall/internal/platform/fault"
+	"github.com/guildhall/guildhall/internal/platform/id"
+	"github.com/guildhall/guildhall/internal/platform/input"
+	"github.com/guildhall/guildhall/internal/platform/pg"
+	"github.com/guildhall/guildhall/internal/provider"
+)
+
+// CodePending is the code of the refusal that a held request gets.
+const CodePending = "approval_pending"
+
+const (
+	lifetime = 7 * 24 * time.Hour
+
+	pending  = "pending"
+	approved = "approved"
+	rejected = "rejected"
+	expired  = "expired"
+)
+
+type desk struct {
+	base     ops.Base
+	calendar *calendar.Calendar
+	channels *notify.Service
+	caps     *settings.Kind[Caps]
+}
+
+type decision struct {
+	ID id.ID `json:"id"`
+	action.Why
+}
+
+// Declare adds the feature, and makes it the brake on every action.
+func Declare(base ops.Base, store *settings.Store, calendar *calendar.Calendar, channels *notify.Service) {
+	d := &desk{base: base, calendar: calendar, channels: channels, caps: declareCaps(store)}
+	base.Actions.Brake = d
+	givers := []staff.Role{staff.Support, staff.LiveOps, staff.Finance}
+	base.Tables.Declare(table.Spec{
+		Name: "approvals", Summary: "Rewards above a cap, which wait for a second person", Section: table.LiveOps, Prominence: 1,
+		Roles: givers, From: "approvals", Sort: "-id", Live: true,
+		Columns: []table.Column{
+			table.ID("id").Detail(), table.Time("createdAt"), table.Text("requester"), table.Text("action"), table.Text("excess"), table.Text("reason"),
+			table.State(pending, approved, rejected, expired).SQL("CASE WHEN state = 'pending' AND expires_at <= @now THEN 'expired' ELSE state END"),
+			table.Time("expiresAt").Detail(), table.Text("decider").Detail(), table.Time("decidedAt").Detail(), table.JSON("input").Detail(),
+		},
+	})
+	decide := func(verb, summary string) action.Spec {
+		return action.Spec{
+			Name: "approvals." + verb, Summary: summary, Method: http.MethodPost, Path: "/approvals/{id}/" + verb,
+			Roles: givers, On: "approvals", While: []string{pending},
+		}
+	}
+	action.Declare(base.Actions, decide("approve", "Approve another person's request, and carry it out"),
+		func(ctx context.Context, call *action.Call, in *decision) (struct{}, error) {
+			return struct{}{}, d.decide(ctx, call, in, approved)
+		})
+	action.Declare(base.Actions, decide("reject", "Reject a request, or withdraw your own"),
+		func(ctx context.Context, call *action.Call, in *decision) (struct{}, error) {
+			return struct{}{}, d.decide(ctx, call, in, rejected)
+		})
+}
+
+// Hold implements action.Brake.
+func (d *desk) Hold(ctx context.Context, held action.Held) error {
+	// A key names a request whoever sends it, as it does for the action itself.
+	fingerprint := sha256.Sum256(fmt.Appendf(nil, "%q%q%s", held.Action, cmp.Or(held.Key, held.Actor.Person().String()), held.Input))
+	row, err := pg.InTxValue(ctx, d.base.DB.Main, func(tx *pg.Tx) (db.Approval, error) {
+		q, now := db.New(tx), d.base.Clock.Now()
+		if err := q.ApprovalsExpire(ctx, now); err != nil {
+			return db.Approval{}, err
+		}
+		// Without a key, asking again after a decision is a new request.
+		if row, err := q.ApprovalLatest(ctx, fingerprint[:]); err == nil && (row.State == pending || held.Key != "") {
+			return row, nil
+		} else if err != nil && !pg.NoRows(err) {
+			return row, err
+		}
+		if err := d.open(ctx, &action.Call{Tx: tx, Actor: held.Actor, Now: now}, held, fingerprint[:]); err != nil {
+			return db.Approval{}, err
+		}
+		return q.ApprovalLatest(ctx, fingerprint[:])
+	})
+	switch {
+	case err != nil:
+		return fmt.Errorf("ask for approval: %w", err)
+	case row.State == pending:
+		return fault.New(fault.Conflict, CodePending, "%s, so this waits for a second person as approval %s", row.Excess, row.ID)
+	case row.State == approved:
+		return fault.Retry(fmt.Errorf("approval %s was given just now", row.ID))
+	}
+	return fault.New(fault.Conflict, "approval_refused", "approval %s for this request is %s", row.ID, row.State)
+}
+
+func (d *desk) open(ctx context.Context, call *action.Call, held action.Held, fingerprint []byte) error {
+	approval := id.New()
+	added, err := db.New(call.Tx).ApprovalInsert(ctx, db.ApprovalInsertParams{
+		ID: approval, CreatedAt: call.Now, ExpiresAt: call.Now.Add(lifetime),
+		Action: held.Action, Input: held.Input, Key: held.Key, Fingerprint: fingerprint, Excess: held.Excess, Reason: held.Reason,
+		RequesterID: held.Actor.Person(), Requester: held.Actor.Name, RequesterRole: string(held.Actor.Role), TokenID: held.Actor.Token,
+	})
+	if err != nil || added == 0 {
+		return err
+	}
+	call.Changed(target(approval), nil, struct {
+		Action string    `json:"action"`
+		Input  input.Raw `json:"input"`
+	}{held.Action, held.Input})
+	if err := call.Record(ctx, "approvals.request", held.Reason); err != nil {
+		return err
+	}
+	return d.channels.Send(ctx, call.Tx, notify.Message{Key: target(approval), Page: "/tables/approvals/row?id=" + approval.String(), Card: provider.Card{
+		Level: provider.Warning, Title: held.Actor.Name + " needs an approval", Text: held.Excess,
+		Fields: []provider.Field{{Name: "Action", Value: held.Action}, {Name: "Reason", Value: held.Reason}},
+	}})
+}
+
+func (d *desk) decide(ctx context.Context, call *action.Call, in *decision, verdict string) error {
+	q := db.New(call.Tx)
+	row, err := q.ApprovalLock(ctx, in.ID)
+	if pg.NoRows(err) {
+		return fault.New(fault.NotFound, "approval_not_found", "there is no such approval")
+	} else if err != nil {
+		return fmt.Errorf("lock an approval: %w", err)
+	}
+	if row.State == pending && !call.Now.Before(row.ExpiresAt) {
+		row.State = expired
+	}
+	// Only someone who could have asked for it may decide on it.
+	entry, err := d.base.Actions.Find(call.Actor, row.Action)
+	call.Changed(target(row.ID), row.State, verdict)
+	switch {
+	case err != nil:
+		return err
+	case verdict == approved && call.Actor.Person() == row.RequesterID:
+		return fault.New(fault.Forbidden, "own_request", "this is your own request; another person must approve it")
+	case row.State == verdict:
+		return nil
+	case row.State != pending:
+		return fault.New(fault.Conflict, "approval_closed", "this approval is already %s", row.State)
+	case verdict == approved:
+		requester := staff.Actor{Name: row.Requester, Role: staff.Role(row.RequesterRole), Token: row.TokenID}
+		if err := entry.RunApproved(ctx, call.Tx, action.Request{Actor: requester, Key: row.Key, Input: row.Input}); err != nil {
+			return fault.Under("input", err)
+		}
+	}
+	if err := q.ApprovalDecide(ctx, db.ApprovalDecideParams{
+		ID: row.ID, State: verdict, DeciderID: call.Actor.Person(), Decider: call.Actor.Name, Now: call.Now,
+	}); err != nil {
+		return fmt.Errorf("store a decision: %w", err)
+	}
+	return d.channels.Send(ctx, call.Tx, notify.Message{Key: target(row.ID) + "/" + verdict, ReplyTo: target(row.ID), Card: provider.Card{
+		Level: provider.Info, Title: fmt.Sprintf("%s %s the request of %s", call.Actor.Name, verdict, row.Requester), Text: in.Reason,
+	}})
+}
+
+func target(approval id.ID) string { return "approval/" + approval.String() }

@@ -1,0 +1,20 @@
+package audit
+
+import (
+	"github.com/guildhall/guildhall/internal/ops/staff"
+	"github.com/guildhall/guildhall/internal/ops/table"
+)
+
+// Table describes the record as operators list it. Before and after can hold whatever any role
+// may write, so only admins see them.
+func Table() table.Spec {
+	return table.Spec{
+		Name: "audit", Summary: "Every change by staff or a token: who, when and why", Section: table.Access,
+		Roles: []staff.Role{staff.LiveOps, staff.Finance}, From: "audit", Sort: "-createdAt",
+		Columns: []table.Column{
+			table.Serial("id").Sorted().Detail(), table.Time("createdAt"), table.Text("actor"), table.Text("action"),
+			table.Text("target").SQL(`target COLLATE "C"`), table.Text("reason"), table.ID("tokenId").Only().Detail(),
+			table.JSON("before").Only().Detail(), table.JSON("after").Only().Detail(),
+		},
+	}
+}

@@ -1,0 +1,27 @@
+// Package ops holds what the operators' packages are built on. They are its subpackages.
+package ops
+
+import (
+	"log/slog"
+
+	"github.com/prometheus/client_golang/prometheus/promauto"
+
+	"github.com/guildhall/guildhall/internal/jobs"
+	"github.com/guildhall/guildhall/internal/ops/action"
+	"github.com/guildhall/guildhall/internal/ops/table"
+	"github.com/guildhall/guildhall/internal/platform/clock"
+	"github.com/guildhall/guildhall/internal/platform/pg"
+)
+
+// Base is one game's database and clock, and the registries of its tables, actions and jobs.
+type Base struct {
+	// Name is the game's.
+	Name    string
+	DB      *pg.DB
+	Clock   *clock.Clock
+	Log     *slog.Logger
+	Metrics promauto.Factory
+	Tables  *table.Registry
+	Actions *action.Registry
+	Jobs    *jobs.Queue
+}

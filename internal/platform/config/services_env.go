@@ -1,0 +1,103 @@
+package config
+
+import (
+	"errors"
+	"strings"
+)
+
+// serviceVariables is what the environment can say of outside services: one of each.
+type serviceVariables struct {
+	oidc     OIDC
+	feishu   Feishu
+	chatID   string
+	slack    Slack
+	webhook  Webhook
+	s3       S3
+	filesURL string
+}
+
+func (v *serviceVariables) byName() map[string]*string {
+	return map[string]*string{
+		"OIDC_ISSUER": &v.oidc.Issuer, "OIDC_CLIENT_ID": &v.oidc.ClientID, "OIDC_CLIENT_SECRET": &v.oidc.ClientSecret,
+		"FEISHU_APP_ID": &v.feishu.AppID, "FEISHU_APP_SECRET": &v.feishu.AppSecret, "FEISHU_BASE_URL": &v.feishu.BaseURL,
+		"FEISHU_TENANT_KEY": &v.feishu.TenantKey, "FEISHU_CHAT_ID": &v.chatID,
+		"SLACK_URL": &v.slack.URL, "WEBHOOK_URL": &v.webhook.URL, "WEBHOOK_SECRET": &v.webhook.Secret,
+		"S3_ENDPOINT": &v.s3.Endpoint, "S3_REGION": &v.s3.Region, "S3_BUCKET": &v.s3.Bucket, "S3_PREFIX": &v.s3.Prefix,
+		"S3_ACCESS_KEY": &v.s3.AccessKey, "S3_SECRET_KEY": &v.s3.SecretKey, "FILES_URL": &v.filesURL,
+	}
+}
+
+func (e Env) services() *serviceVariables {
+	v := new(serviceVariables)
+	for name, value := range v.byName() {
+		*value = strings.TrimSpace(e.Get(name))
+	}
+	return v
+}
+
+func (e Env) applyToSignIn(signIn *SignIn) (err error) {
+	v := e.services()
+	if v.oidc != (OIDC{}) && signIn.OIDC == nil {
+		signIn.OIDC = &v.oidc
+	}
+	if v.feishu.TenantKey != "" && signIn.Feishu == nil {
+		signIn.Feishu = &v.feishu
+	}
+	if signIn.OIDC != nil {
+		err = e.expand(&signIn.OIDC.ClientSecret)
+	}
+	if signIn.Feishu != nil {
+		err = errors.Join(err, e.expand(&signIn.Feishu.AppSecret))
+	}
+	return err
+}
+
+// ApplyServices gives the one game of a process the files, staff and channels that the environment names.
+func (e Env) ApplyServices(game *Game) error {
+	v := e.services()
+	switch game.Files.BaseURL = v.filesURL; {
+	case v.s3 != (S3{}):
+		game.Files.Dir, game.Files.S3 = "", &v.s3
+	case e.Get("DATA_DIR") != "":
+		game.Files.Dir = e.Get("DATA_DIR")
+	}
+	if v.slack != (Slack{}) {
+		game.Channels = append(game.Channels, Channel{Name: "slack", Slack: &v.slack})
+	}
+	if v.chatID != "" {
+		game.Channels = append(game.Channels, Channel{Name: "feishu", Feishu: &FeishuChat{v.feishu.FeishuApp, v.chatID}})
+	}
+	if v.webhook != (Webhook{}) {
+		game.Channels = append(game.Channels, Channel{Name: "webhook", Webhook: &v.webhook})
+	}
+	for _, pair := range list(e.Get("STAFF")) {
+		split := strings.LastIndexByte(pair, '=')
+		if split < 0 {
+			return errors.New(envPrefix + "STAFF: expected LOGIN=ROLE pairs, such as ada@example.com=admin")
+		}
+		game.Staff = append(game.Staff, Member{pair[:split], strings.TrimSpace(pair[split+1:])})
+	}
+	return game.checkServices()
+}
+
+// secrets returns the values of a game that a file may give as ${NAME}.
+func (g *Game) secrets() []*string {
+	secrets := []*string{&g.DatabaseURL, &g.Secret}
+	for i := range g.PreviousSecrets {
+		secrets = append(secrets, &g.PreviousSecrets[i])
+	}
+	if s3 := g.Files.S3; s3 != nil {
+		secrets = append(secrets, &s3.AccessKey, &s3.SecretKey)
+	}
+	for _, channel := range g.Channels {
+		switch {
+		case channel.Slack != nil:
+			secrets = append(secrets, &channel.Slack.URL)
+		case channel.Feishu != nil:
+			secrets = append(secrets, &channel.Feishu.AppSecret)
+		case channel.Webhook != nil:
+			secrets = append(secrets, &channel.Webhook.URL, &channel.Webhook.Secret)
+		}
+	}
+	return secrets
+}
