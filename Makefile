@@ -2,6 +2,7 @@
 RACE ?= $(shell [ "$$(go env CGO_ENABLED)" = 1 ] && command -v "$$(go env CC)" >/dev/null && echo -race)
 # Each tool is a module of its own, so that its dependencies stay out of the server's.
 SQLC  = CGO_ENABLED=0 go tool -modfile=tools/sqlc/go.mod sqlc
+TEMPL = CGO_ENABLED=0 go tool -modfile=tools/templ/go.mod templ
 LINT  = CGO_ENABLED=0 go tool -modfile=tools/lint/go.mod golangci-lint
 
 .PHONY: help run build test lint generate verify postgres
@@ -22,11 +23,14 @@ lint: ## Run go vet and golangci-lint on all code
 	go vet ./...
 	$(LINT) run ./...
 
-generate: ## Regenerate internal/db from sql/
+generate: ## Regenerate internal/db from sql/, and the console's Go from its templates
 	$(SQLC) generate
+	$(TEMPL) fmt -log-level warn internal/http/console
+	$(TEMPL) generate -log-level warn -path internal/http/console
 
 verify: postgres ## Check that generated code and go.mod are fresh, and that PostgreSQL accepts every query
 	$(SQLC) diff
+	$(TEMPL) generate -check -log-level warn -path internal/http/console
 	go mod tidy -diff
 	go run ./tools/withdb env $(SQLC) vet
 

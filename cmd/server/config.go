@@ -3,6 +3,7 @@ package main
 import (
 	"errors"
 	"fmt"
+	"reflect"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -10,16 +11,33 @@ import (
 	"github.com/guildhall/guildhall/internal/app"
 	"github.com/guildhall/guildhall/internal/ops/action"
 	"github.com/guildhall/guildhall/internal/ops/settings"
+	"github.com/guildhall/guildhall/internal/platform/input"
 )
 
 func configCommand(t *target) *cobra.Command {
-	var why action.Why
+	var (
+		cause      settings.Cause
+		noticeFile string
+	)
+	readNotice := func(*cobra.Command, []string) error {
+		if noticeFile == "" {
+			return nil
+		}
+		content, err := input.ReadFile(noticeFile)
+		if cause.Notice = new(settings.Notice); err == nil {
+			err = input.NewDecoder(reflect.TypeFor[settings.Notice]()).Decode(content, cause.Notice)
+		}
+		if err != nil {
+			return fmt.Errorf("%s: %w", noticeFile, err)
+		}
+		return nil
+	}
 	plan := func(cmd *cobra.Command, run *action.Action[settings.Bundle, settings.Plan], path string) ([]settings.Change, error) {
 		files, err := settings.ReadPath(path)
 		if err != nil {
 			return nil, err
 		}
-		planned, err := run.Run(cmd.Context(), operator(), settings.Bundle{Settings: files.Documents, Why: why})
+		planned, err := run.Run(cmd.Context(), operator(), settings.Bundle{Settings: files.Documents, Cause: cause})
 		return planned.Changes, files.Blame(err)
 	}
 
@@ -68,13 +86,15 @@ func configCommand(t *target) *cobra.Command {
 		Use: "delete KIND/NAME", Short: "Delete a setting", Args: cobra.ExactArgs(1),
 		RunE: t.withGame(func(cmd *cobra.Command, game *app.Game, args []string) error {
 			kind, name, _ := strings.Cut(args[0], "/")
-			_, err := game.Settings.Delete.Run(cmd.Context(), operator(), settings.Deletion{Key: settings.Key{Kind: kind, Name: name}, Why: why})
+			_, err := game.Settings.Delete.Run(cmd.Context(), operator(), settings.Deletion{Key: settings.Key{Kind: kind, Name: name}, Cause: cause})
 			return err
 		}),
 	}
 	diff.Flags().BoolVar(&exitCode, "exit-code", false, "fail if anything would change")
 	for _, cmd := range []*cobra.Command{apply, remove} {
-		cmd.Flags().StringVar(&why.Reason, "reason", "", "why, for the history and the audit trail")
+		cmd.Flags().StringVar(&cause.Reason, "reason", "", "why, for the history and the audit trail")
+		cmd.Flags().StringVar(&noticeFile, "notice", "", "YAML `file` with the notice of a major change")
+		cmd.PreRunE = readNotice
 	}
 	return group("config", "Keep a game's live settings in files", apply, diff, export, remove)
 }

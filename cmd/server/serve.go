@@ -57,7 +57,7 @@ func devCommand(t *target) *cobra.Command {
 			log, flush := telemetry.NewLogger(cmd.ErrOrStderr(), c.Log)
 			defer flush()
 			app.TuneGC(t.env)
-			return dev.Run(cmd.Context(), app.NewProcess(c, log), t.folder(), cmd.OutOrStdout())
+			return dev.Run(cmd.Context(), app.NewProcess(c, log), t.env, t.folder(), cmd.OutOrStdout())
 		},
 	}
 }

@@ -18,7 +18,7 @@ func tokenCommand(t *target) *cobra.Command {
 	create := &cobra.Command{
 		Use: "create", Short: "Print a new operator token", Args: cobra.NoArgs,
 		RunE: t.withGame(func(cmd *cobra.Command, game *app.Game, _ []string) error {
-			issued, err := game.Tokens.Create.Run(cmd.Context(), operator(), request)
+			issued, err := game.Access.CreateToken.Run(cmd.Context(), operator(), request)
 			if err == nil {
 				fmt.Fprintln(cmd.OutOrStdout(), issued.Secret)
 			}
@@ -33,7 +33,7 @@ func tokenCommand(t *target) *cobra.Command {
 	list := &cobra.Command{
 		Use: "list", Short: "List the operator tokens that work", Args: cobra.NoArgs,
 		RunE: t.withGame(func(cmd *cobra.Command, game *app.Game, _ []string) error {
-			found, err := game.Tokens.List.Run(cmd.Context(), operator(), struct{}{})
+			found, err := game.Access.ListTokens.Run(cmd.Context(), operator(), struct{}{})
 			if err != nil {
 				return err
 			}
@@ -50,7 +50,7 @@ func tokenCommand(t *target) *cobra.Command {
 		RunE: t.withGame(func(cmd *cobra.Command, game *app.Game, args []string) error {
 			token, err := id.Parse(args[0])
 			if err == nil {
-				_, err = game.Tokens.Revoke.Run(cmd.Context(), operator(), access.TokenRef{ID: token})
+				_, err = game.Access.RevokeToken.Run(cmd.Context(), operator(), access.TokenRef{ID: token})
 			}
 			return err
 		}),

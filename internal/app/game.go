@@ -2,6 +2,7 @@
 package app
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -15,22 +16,37 @@ import (
 	"github.com/guildhall/guildhall/internal/game"
 	"github.com/guildhall/guildhall/internal/game/inbox"
 	"github.com/guildhall/guildhall/internal/game/leaderboard"
+	"github.com/guildhall/guildhall/internal/game/mail"
 	"github.com/guildhall/guildhall/internal/game/player"
 	"github.com/guildhall/guildhall/internal/game/save"
 	"github.com/guildhall/guildhall/internal/game/wallet"
+	"github.com/guildhall/guildhall/internal/http/console"
 	"github.com/guildhall/guildhall/internal/http/fast"
 	"github.com/guildhall/guildhall/internal/http/gameapi"
 	"github.com/guildhall/guildhall/internal/http/opsapi"
 	"github.com/guildhall/guildhall/internal/http/web"
 	"github.com/guildhall/guildhall/internal/jobs"
+	"github.com/guildhall/guildhall/internal/ops"
 	"github.com/guildhall/guildhall/internal/ops/access"
 	"github.com/guildhall/guildhall/internal/ops/action"
+	"github.com/guildhall/guildhall/internal/ops/approval"
+	"github.com/guildhall/guildhall/internal/ops/backlog"
+	"github.com/guildhall/guildhall/internal/ops/calendar"
+	"github.com/guildhall/guildhall/internal/ops/catalog"
+	"github.com/guildhall/guildhall/internal/ops/files"
+	"github.com/guildhall/guildhall/internal/ops/fleet"
 	"github.com/guildhall/guildhall/internal/ops/idempotency"
 	"github.com/guildhall/guildhall/internal/ops/invariant"
+	"github.com/guildhall/guildhall/internal/ops/notify"
 	"github.com/guildhall/guildhall/internal/ops/rehearsal"
 	"github.com/guildhall/guildhall/internal/ops/settings"
+	"github.com/guildhall/guildhall/internal/ops/stats"
+	"github.com/guildhall/guildhall/internal/ops/subscription"
+	"github.com/guildhall/guildhall/internal/ops/table"
+	"github.com/guildhall/guildhall/internal/platform/blob"
 	"github.com/guildhall/guildhall/internal/platform/clock"
 	"github.com/guildhall/guildhall/internal/platform/config"
+	"github.com/guildhall/guildhall/internal/platform/egress"
 	"github.com/guildhall/guildhall/internal/platform/pg"
 	"github.com/guildhall/guildhall/internal/platform/telemetry"
 	"github.com/guildhall/guildhall/internal/platform/token"
@@ -56,10 +72,15 @@ func NewProcess(c config.Config, log *slog.Logger) Process {
 type Game struct {
 	game.Frame
 	Features gameapi.Features
-	Tokens   *access.Tokens
+	Access   *access.Service
 
 	config       config.Game
 	stage        *rehearsal.Stage
+	fleet        *fleet.Service
+	backlog      *action.Action[struct{}, backlog.Backlog]
+	mail         *mail.Service
+	console      *console.Console
+	dialer       *egress.Dialer
 	gate         *web.Gate
 	gameAPI      *fast.Adapter
 	opsAPI       http.Handler
@@ -73,9 +94,9 @@ func OpenGame(ctx context.Context, process Process, c config.Game) (*Game, error
 	if err != nil {
 		return nil, fmt.Errorf("game %s: %w", c.Name, err)
 	}
-	g := &Game{config: c, Frame: game.Frame{
-		DB: db, Clock: clock.New(process.Now), Log: process.Log.With("game", c.Name), Metrics: telemetry.ForGame(process.Metrics, c.Name),
-	}}
+	g := &Game{config: c, Frame: game.Frame{Base: ops.Base{
+		Name: c.Name, DB: db, Clock: clock.New(process.Now), Log: process.Log.With("game", c.Name), Metrics: telemetry.ForGame(process.Metrics, c.Name),
+	}}}
 	if err := g.build(ctx, process); err != nil {
 		db.Close()
 		return nil, fmt.Errorf("game %s: %w", c.Name, err)
@@ -90,7 +111,7 @@ func (g *Game) build(ctx context.Context, process Process) error {
 	if err := pg.CheckMigrated(ctx, g.DB.Main, migrations.FS); err != nil {
 		return err
 	}
-	if err := g.buildFrame(); err != nil {
+	if err := g.buildFrame(process.Config); err != nil {
 		return err
 	}
 	if err := g.buildFeatures(ctx); err != nil {
@@ -98,24 +119,43 @@ func (g *Game) build(ctx context.Context, process Process) error {
 	}
 	g.gate, g.gameAPI = web.NewGate(g.Frame, process.Config), fast.NewAdapter()
 	g.gameDocument = gameapi.Register(g.gameAPI, g.gate, g.Features)
-	g.opsAPI, g.opsDocument = opsapi.New(g.gate, g.Tokens, g.Actions)
+	g.console = console.New(console.Parts{
+		Frame: g.Frame, Gate: g.gate, Access: g.Access, Players: g.Features.Players, Mail: g.mail, Stage: g.stage, Backlog: g.backlog,
+	})
+	g.opsAPI, g.opsDocument = opsapi.New(g.gate, g.Access, g.Actions)
 	return g.refresh(ctx)
 }
 
-func (g *Game) buildFrame() (err error) {
-	pool := g.DB.Main
+func (g *Game) buildFrame(process config.Config) (err error) {
 	telemetry.WatchPools(g.Metrics, g.DB)
-	if g.Jobs, err = jobs.New(pool, g.Clock, g.Log, g.Metrics); err != nil {
+	if g.Jobs, err = jobs.New(g.DB.Main, g.Clock, g.Log, g.Metrics); err != nil {
 		return err
 	}
 	g.Jobs.Refresh = g.refresh
-	g.Actions = action.NewRegistry(pool, g.Clock)
-	g.Settings = settings.NewStore(pool, g.Actions, g.Log, g.Metrics)
-	g.Invariants = invariant.NewRegistry(pool, g.Actions, g.Jobs, g.Log, g.Metrics)
+	g.Actions, g.Tables, g.dialer = action.NewRegistry(g.DB.Main, g.Clock), table.NewRegistry(g.Clock), egress.NewDialer(g.Metrics)
+	consoleURL := process.ConsoleOrigin() + console.Root(g.Name)
+	if g.Channels, err = notify.New(g.Base, g.config.Channels, g.dialer, consoleURL); err != nil {
+		return err
+	}
+	store, err := blob.Open(g.config.Files, g.Metrics)
+	if err != nil {
+		return err
+	}
+	g.Settings = settings.NewStore(g.Base, g.Channels)
+	g.Calendar = calendar.New(g.Settings)
+	g.Tables.Zone = g.Calendar.Zone
+	g.Files = files.New(g.Base, store, cmp.Or(g.config.Files.BaseURL, process.PublicOrigin()+"/files/"+g.Name))
+	g.Invariants = invariant.NewRegistry(g.Base, g.Channels)
 	g.Invariants.Declare("every stored setting can be read", g.Settings.Unreadable)
-	g.Tokens = access.New(pool, g.Actions)
-	g.stage = rehearsal.New(g.config.Rehearsal, pool, g.Clock, g.Actions, g.Jobs)
-	idempotency.SchedulePruning(g.Jobs, pool)
+	g.Stats = stats.New(g.Base, g.Calendar, g.Invariants)
+	g.Access = access.New(g.Base, access.Options{ConsoleURL: consoleURL, SSO: process.SignIn.Enabled()})
+	g.stage = rehearsal.New(g.Base, g.config.Rehearsal)
+	g.fleet = fleet.New(g.Base, g.Settings, g.Channels)
+	g.backlog = backlog.Declare(g.Base)
+	catalog.Declare(g.Base)
+	approval.Declare(g.Base, g.Settings, g.Calendar, g.Channels)
+	subscription.Declare(g.Base, g.Settings, g.Channels)
+	idempotency.SchedulePruning(g.Jobs, g.DB.Main)
 	return nil
 }
 
@@ -127,7 +167,8 @@ func (g *Game) buildFeatures(ctx context.Context) (err error) {
 	}
 	f.Wallets = wallet.New(g.Frame, f.Players)
 	f.Saves = save.New(g.Frame, f.Wallets)
-	f.Inboxes = inbox.New(g.Frame, f.Players, f.Wallets)
+	f.Inboxes = inbox.New(g.Frame, f.Wallets)
+	g.mail = mail.New(g.Frame, f.Players, f.Wallets, f.Inboxes)
 	f.Leaderboards = leaderboard.New(g.Frame, f.Players, f.Wallets, f.Inboxes)
 	return nil
 }

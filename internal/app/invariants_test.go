@@ -20,7 +20,9 @@ func TestEveryInvariantCanFail(t *testing.T) {
 		p.Post("/v1/leaderboards/b/scores", `{"score":%d}`, -i).OK()
 		p.Put("/v1/saves", `{"entries":[{"key":"k","value":1,"timestamp":1}]}`).OK()
 	}
+	g.Ops.Keyed().Post("/ops/v1/mail", `{"playerIds":[%q],"title":"Hello"}`, players[2].ID).OK()
 	g.Advance("24h")
+	g.RunJob("stats.roll-up")
 	g.RunJob("leaderboards.settle")
 	players[0].Post("/v1/inbox/claim-all", "").Has("items.#", "1")
 
@@ -29,17 +31,20 @@ func TestEveryInvariantCanFail(t *testing.T) {
 		unbroken[name.String()] = true
 	}
 	for damage, invariant := range map[string]string{
-		`UPDATE setting_versions SET value = '{"held":1}'`: "every stored setting can be read",
-		`DELETE FROM devices`:                              "every player has a device",
-		`UPDATE balances SET amount = 6`:                   "every balance is the sum of its ledger",
-		`DELETE FROM balances`:                             "every balance is the sum of its ledger",
-		`UPDATE ledger SET balance = 6`:                    "every ledger entry follows from the one before",
-		`UPDATE save_counts SET keys = 0`:                  "every player's save keys are counted",
-		`UPDATE inbox_items SET claimed_at = now()`:        "claimed items, and no others, are paid exactly once",
-		`UPDATE inbox_items SET claimed_at = NULL`:         "claimed items, and no others, are paid exactly once",
-		`DELETE FROM inbox_items WHERE claimed_at IS NULL`: "every winner, and nobody else, is sent the prize once",
-		`UPDATE leaderboard_periods SET rewards = '[]'`:    "every winner, and nobody else, is sent the prize once",
-		`UPDATE leaderboard_standings SET score = -score`:  "standings follow the scores",
+		`UPDATE setting_versions SET value = '{"held":1}'`:                                            "every stored setting can be read",
+		`UPDATE mailings SET sent = 2`:                                                                "every mail reached as many players as it counts",
+		`UPDATE stats_retention SET d1 = 4`:                                                           "retention counts every new player once",
+		`DELETE FROM stats_retention WHERE dimension = 'all'; UPDATE stats_days SET new_players = 2`:  "retention counts every new player once",
+		`DELETE FROM devices`:                                                                         "every player has a device",
+		`UPDATE balances SET amount = 6`:                                                              "every balance is the sum of its ledger",
+		`DELETE FROM balances`:                                                                        "every balance is the sum of its ledger",
+		`UPDATE ledger SET balance = 6`:                                                               "every ledger entry follows from the one before",
+		`UPDATE save_counts SET keys = 0`:                                                             "every player's save keys are counted",
+		`UPDATE inbox_items SET claimed_at = now()`:                                                   "claimed items, and no others, are paid exactly once",
+		`UPDATE inbox_items SET claimed_at = NULL`:                                                    "claimed items, and no others, are paid exactly once",
+		`DELETE FROM inbox_items WHERE claimed_at IS NULL`:                                            "every winner, and nobody else, is sent the prize once",
+		`UPDATE leaderboard_periods SET rewards = '[]'`:                                               "every winner, and nobody else, is sent the prize once",
+		`UPDATE leaderboard_standings SET score = -score`:                                             "standings follow the scores",
 		`INSERT INTO leaderboard_scores SELECT period_id, player_id, 1, 1 FROM leaderboard_standings`: "no score landed in a period after it was ranked",
 	} {
 		delete(unbroken, invariant)

@@ -1,21 +1,15 @@
 package app
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"log/slog"
-	"net"
-	"net/http"
 	"slices"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
 
-	"github.com/guildhall/guildhall/internal/http/fast"
-	"github.com/guildhall/guildhall/internal/http/listener"
-	"github.com/guildhall/guildhall/internal/http/opsapi"
 	"github.com/guildhall/guildhall/internal/platform/fault"
 )
 
@@ -26,6 +20,17 @@ type Roles struct{ API, Ops, Worker bool }
 
 // AllRoles returns the roles of a server that does everything.
 func AllRoles() Roles { return Roles{API: true, Ops: true, Worker: true} }
+
+func (r Roles) String() string {
+	var names []string
+	for name, has := range map[string]bool{"api": r.API, "ops": r.Ops, "worker": r.Worker} {
+		if has {
+			names = append(names, name)
+		}
+	}
+	slices.Sort(names)
+	return strings.Join(names, ", ")
+}
 
 // ParseRoles reads names such as api, ops and worker.
 func ParseRoles(names []string) (roles Roles, err error) {
@@ -60,6 +65,8 @@ type Server struct {
 	// GameAddr and OpsAddr are the addresses that it listens on. GameAddr is empty without the api role.
 	GameAddr, OpsAddr string
 
+	gameSocket, opsSocket *socket
+
 	process  Process
 	stopping atomic.Bool
 	failed   chan error
@@ -73,8 +80,13 @@ func Start(ctx context.Context, process Process, options Options) (*Server, erro
 		return nil, err
 	}
 	s := &Server{process: process, failed: make(chan error, 2)}
+	s.gameSocket = &socket{addr: &s.process.Config.Addr, variable: "GUILDHALL_ADDR"}
+	s.opsSocket = &socket{addr: &s.process.Config.OpsAddr, variable: "GUILDHALL_OPS_ADDR"}
 	if err := s.start(ctx, options); err != nil {
 		return nil, errors.Join(err, s.Stop(ctx))
+	}
+	if s.OpsAddr = s.process.Config.OpsAddr; options.Roles.API {
+		s.GameAddr = s.process.Config.Addr
 	}
 	return s, nil
 }
@@ -98,6 +110,14 @@ func (s *Server) Stop(ctx context.Context) (err error) {
 func (s *Server) onStop(stop func(context.Context) error) { s.stops = append(s.stops, stop) }
 
 func (s *Server) start(ctx context.Context, options Options) error {
+	// Links hold the addresses, so a port of 0 is bound first. Any other waits for the server before this one to stop.
+	for _, to := range []*socket{s.gameSocket, s.opsSocket} {
+		if strings.HasSuffix(*to.addr, ":0") {
+			if err := s.bind(ctx, to); err != nil {
+				return err
+			}
+		}
+	}
 	for _, c := range s.process.Config.Games {
 		game, err := OpenGame(ctx, s.process, c)
 		if err != nil {
@@ -107,7 +127,7 @@ func (s *Server) start(ctx context.Context, options Options) error {
 		s.onStop(func(context.Context) error { game.Close(); return nil })
 	}
 	for _, game := range s.Games {
-		tenure, err := beginTenure(ctx, game, cmp.Or(options.LockPatience, DefaultLockPatience))
+		tenure, err := beginTenure(ctx, game, options)
 		if err != nil {
 			return err
 		}
@@ -126,67 +146,6 @@ func (s *Server) start(ctx context.Context, options Options) error {
 		return err
 	}
 	return s.listenForPlayers(ctx)
-}
-
-func (s *Server) listenForPlayers(ctx context.Context) error {
-	games := listener.Games[*fast.Adapter]{}
-	for _, game := range s.Games {
-		games[game.config.Name] = game.gameAPI
-	}
-	handler, err := listener.Game(games, s.Games[0].gameDocument, s.process.Config.CORSOrigins, s.ready)
-	if err != nil {
-		return err
-	}
-	s.GameAddr, err = s.listen(ctx, s.process.Config.Addr, "GUILDHALL_ADDR", fast.NewServer(handler, s.process.Log))
-	return err
-}
-
-func (s *Server) listenForOperators(ctx context.Context, withAPI bool) error {
-	games := listener.Games[listener.Operated]{}
-	if withAPI {
-		running, stop := context.WithCancel(context.WithoutCancel(ctx))
-		s.onStop(func(context.Context) error { stop(); return nil })
-		for _, game := range s.Games {
-			jobsUI, err := opsapi.NewJobsUI(running, game.Frame, game.gate, game.Tokens)
-			if err != nil {
-				return err
-			}
-			games[game.config.Name] = listener.Operated{
-				API: game.opsAPI, Jobs: jobsUI, Profiles: opsapi.AdminOnly(game.Frame, game.gate, game.Tokens, listener.Profiles()),
-			}
-		}
-	}
-	handler, err := listener.Ops(games, s.Games[0].opsDocument, s.process.Metrics, s.ready)
-	if err != nil {
-		return err
-	}
-	s.OpsAddr, err = s.listen(ctx, s.process.Config.OpsAddr, "GUILDHALL_OPS_ADDR", &http.Server{
-		Handler: handler, ErrorLog: slog.NewLogLogger(s.process.Log.Handler(), slog.LevelWarn),
-		ReadHeaderTimeout: 10 * time.Second, ReadTimeout: time.Minute, IdleTimeout: 2 * time.Minute, MaxHeaderBytes: 64 << 10,
-	})
-	return err
-}
-
-type httpServer interface {
-	Serve(net.Listener) error
-	Shutdown(context.Context) error
-}
-
-func (s *Server) listen(ctx context.Context, addr, variable string, server httpServer) (string, error) {
-	socket, err := new(net.ListenConfig).Listen(ctx, "tcp", addr)
-	if err != nil {
-		return "", fmt.Errorf("%w; choose another address with %s", err, variable)
-	}
-	go func() {
-		if err := server.Serve(socket); !s.stopping.Load() {
-			s.failed <- fmt.Errorf("the listener on %s stopped: %w", addr, err)
-		}
-	}()
-	s.onStop(func(ctx context.Context) error {
-		defer socket.Close() // In case Serve has not begun yet.
-		return server.Shutdown(ctx)
-	})
-	return socket.Addr().String(), nil
 }
 
 // ready holds while any game can be served: one game's outage must not take the others out of rotation.

@@ -1,6 +1,7 @@
 package app
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -25,13 +26,14 @@ type tenure struct {
 	game     *Game
 	lock     *pg.Lock
 	patience time.Duration
+	roles    Roles
 	stop     context.CancelFunc
 	stopped  chan struct{}
 }
 
 // beginTenure takes the game's lock, loads its state, opens its gate and keeps all three current.
-func beginTenure(ctx context.Context, game *Game, patience time.Duration) (*tenure, error) {
-	t := &tenure{game: game, patience: patience, stopped: make(chan struct{})}
+func beginTenure(ctx context.Context, game *Game, options Options) (*tenure, error) {
+	t := &tenure{game: game, patience: cmp.Or(options.LockPatience, DefaultLockPatience), roles: options.Roles, stopped: make(chan struct{})}
 	if err := t.take(ctx); err != nil {
 		return nil, fmt.Errorf("game %s: %w", game.config.Name, err)
 	}
@@ -98,7 +100,8 @@ func (t *tenure) renew(ctx context.Context) error {
 	}
 	ctx, cancel := context.WithTimeout(ctx, pollTimeout)
 	defer cancel()
-	return t.game.poll(ctx)
+	// A process that cannot follow the settings must still say so.
+	return errors.Join(t.game.poll(ctx), t.game.fleet.Report(ctx, t.roles.String()), t.game.Stats.Tick(ctx))
 }
 
 func (t *tenure) release(ctx context.Context) {
@@ -112,5 +115,8 @@ func (t *tenure) release(ctx context.Context) {
 func (t *tenure) end(ctx context.Context) {
 	t.stop()
 	<-t.stopped
+	if err := errors.Join(t.game.Stats.Flush(ctx), t.game.fleet.Leave(ctx)); err != nil {
+		t.game.Log.WarnContext(ctx, "could not sign off", "error", err)
+	}
 	t.release(ctx)
 }

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"path/filepath"
 
 	"github.com/guildhall/guildhall/examples/demo"
 	"github.com/guildhall/guildhall/internal/app"
@@ -20,7 +21,7 @@ import (
 )
 
 // Run serves until ctx ends. It replaces the games of process with the demo game.
-func Run(ctx context.Context, process app.Process, folder Folder, out io.Writer) (err error) {
+func Run(ctx context.Context, process app.Process, env config.Env, folder Folder, out io.Writer) (err error) {
 	if err := os.MkdirAll(string(folder), 0o700); err != nil {
 		return err
 	}
@@ -32,6 +33,13 @@ func Run(ctx context.Context, process app.Process, folder Folder, out io.Writer)
 
 	game := config.Game{Name: "demo", DatabaseURL: postgres.URL("postgres"), Rehearsal: true, PoolSize: pg.DefaultPoolSize}
 	if game.Secret, err = folder.secret(); err != nil {
+		return err
+	}
+	game.Files.Dir, err = filepath.Abs(folder.path("files"))
+	if err == nil {
+		err = env.ApplyServices(&game)
+	}
+	if err != nil {
 		return err
 	}
 	process.Config.Games = []config.Game{game}
@@ -52,7 +60,11 @@ func Run(ctx context.Context, process app.Process, folder Folder, out io.Writer)
 	if err := folder.writeConfig(process.Config); err != nil {
 		return err
 	}
-	greet(out, server, folder)
+	link, err := server.Games[0].Access.Invite.Run(ctx, staff.Local("dev"), access.Invitation{Login: "dev", Role: staff.Admin})
+	if err != nil {
+		return err
+	}
+	greet(out, server, folder, link.URL)
 	select {
 	case <-ctx.Done():
 		return nil
@@ -83,10 +95,10 @@ func prepare(ctx context.Context, process app.Process, folder Folder) error {
 	if err != nil {
 		return err
 	}
-	if _, err := game.Tokens.Authenticate(ctx, token); err == nil {
+	if _, err := game.Access.Authenticate(ctx, token); err == nil {
 		return nil
 	}
-	issued, err := game.Tokens.Create.Run(ctx, staff.Local("dev"), access.NewToken{Name: "dev", Role: staff.Admin})
+	issued, err := game.Access.CreateToken.Run(ctx, staff.Local("dev"), access.NewToken{Name: "dev", Role: staff.Admin})
 	if err != nil {
 		return err
 	}
@@ -105,7 +117,7 @@ func ApplyDemo(ctx context.Context, game *app.Game) error {
 	return files.Blame(err)
 }
 
-func greet(out io.Writer, server *app.Server, folder Folder) {
+func greet(out io.Writer, server *app.Server, folder Folder, link string) {
 	dirFlag := ""
 	if folder != DefaultFolder {
 		dirFlag = fmt.Sprintf(" --dir %q", folder)
@@ -113,18 +125,19 @@ func greet(out io.Writer, server *app.Server, folder Folder) {
 	fmt.Fprintf(out, `
 Guildhall is running the demo game. Ctrl-C stops it; its data stays in %[3]s.
 
+  Console       %[8]s
+                (works once, for 30 minutes; for another: %[6]s staff invite dev --role admin%[7]s)
   Game API      http://%[1]s/docs
   Operator API  http://%[2]s/docs
-  Jobs          http://%[2]s/jobs  (any name, and the token as the password)
   Admin token   in the file %[4]s
 
 Sign in a player:
 
   curl http://%[1]s/v1/activate -d '{"deviceId":"%[5]s","package":"com.example.demo"}'
 
-Or play a week with a thousand:
+Or fill the console's dashboard with five weeks of play:
 
-  %[6]s simulate --scenario core --players 1000%[7]s
+  %[6]s simulate --scenario live-game --players 1000%[7]s
 
-`, server.GameAddr, server.OpsAddr, folder, folder.path("token"), rand.Text(), os.Args[0], dirFlag)
+`, server.GameAddr, server.OpsAddr, folder, folder.path("token"), rand.Text(), os.Args[0], dirFlag, link)
 }

@@ -138,7 +138,7 @@ func (g *Game) Set(key, value string) {
 // Token returns a new operator token of a game.
 func (g *Game) Token(game *app.Game, role staff.Role) string {
 	g.t.Helper()
-	issued, err := game.Tokens.Create.Run(g.t.Context(), staff.Local("test"), access.NewToken{Name: string(role), Role: role})
+	issued, err := game.Access.CreateToken.Run(g.t.Context(), staff.Local("test"), access.NewToken{Name: string(role), Role: role})
 	require.NoError(g.t, err)
 	return issued.Secret
 }

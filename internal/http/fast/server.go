@@ -20,6 +20,7 @@ const (
 	// maxHeaderBytes bounds the request line and the headers together.
 	maxHeaderBytes = 16 << 10
 	lingerFor      = 2 * time.Second
+	writeTimeout   = time.Minute
 )
 
 // Server is fasthttp with limits and problem replies.
@@ -36,7 +37,7 @@ func NewServer(handler fasthttp.RequestHandler, log *slog.Logger) *Server {
 		// A body is read only after its sender has been authenticated and limited, up to its route's size.
 		StreamRequestBody: true, DisablePreParseMultipartForm: true,
 		ReadBufferSize: maxHeaderBytes, WriteBufferSize: 16 << 10,
-		ReadTimeout: time.Minute, WriteTimeout: time.Minute, IdleTimeout: 2 * time.Minute,
+		ReadTimeout: time.Minute, WriteTimeout: writeTimeout, IdleTimeout: 2 * time.Minute,
 		CloseOnShutdown: true, NoDefaultServerHeader: true, SecureErrorLogMessage: true,
 		Logger: slog.NewLogLogger(log.Handler(), slog.LevelDebug),
 	}}

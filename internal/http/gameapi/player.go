@@ -16,6 +16,10 @@ import (
 type Activation struct {
 	DeviceID string `json:"deviceId" minLength:"10" maxLength:"128" doc:"The account's password: make it random, and keep it on the device."`
 	Package  string `json:"package" minLength:"1" maxLength:"255" doc:"The app's bundle id."`
+	// The account keeps these three from its first activation, for retention figures.
+	Country       string `json:"country,omitzero" pattern:"^([A-Za-z]{2})?$" patternDescription:"two letters, such as JP" doc:"As in ISO 3166-1."`
+	Platform      string `json:"platform,omitzero" maxLength:"32" doc:"Such as ios, android or web."`
+	ClientVersion string `json:"clientVersion,omitzero" maxLength:"32" doc:"The build, such as 1.4.0."`
 }
 
 // Tokens is what a signed-in device holds.
@@ -94,7 +98,9 @@ func (r playerRoutes) register(a *api) {
 }
 
 func (r playerRoutes) activate(c *call, _ *none, body *Activation) (Session, error) {
-	session, err := r.players.Activate(c, body.DeviceID, body.Package)
+	session, err := r.players.Activate(c, body.DeviceID, player.Origin{
+		Package: body.Package, Country: body.Country, Platform: body.Platform, Build: body.ClientVersion,
+	})
 	c.Identify(session.Player.ID)
 	return Session{tokensOf(session.Tokens), profileOf(session.Player), session.Created}, err
 }

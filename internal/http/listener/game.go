@@ -2,17 +2,26 @@ package listener
 
 import (
 	"bytes"
+	"net/http"
 	"slices"
+	"strings"
 
 	"github.com/danielgtaylor/huma/v2"
 	"github.com/valyala/fasthttp"
 	"github.com/valyala/fasthttp/fasthttpadaptor"
 
 	"github.com/guildhall/guildhall/internal/http/fast"
+	"github.com/guildhall/guildhall/internal/http/web"
 )
 
+// Played is what one game serves to players.
+type Played struct {
+	API   *fast.Adapter
+	Files http.Handler
+}
+
 // Game returns the handler of the game listener. Pages of the given origins may call it.
-func Game(games Games[*fast.Adapter], document *huma.OpenAPI, origins []string, ready func() error) (fasthttp.RequestHandler, error) {
+func Game(games Games[Played], document *huma.OpenAPI, origins []string, ready func() error) (fasthttp.RequestHandler, error) {
 	mux, err := basics(document, ready)
 	if err != nil {
 		return nil, err
@@ -23,6 +32,10 @@ func Game(games Games[*fast.Adapter], document *huma.OpenAPI, origins []string, 
 			return
 		}
 		if !bytes.HasPrefix(ctx.URI().PathOriginal(), []byte("/v1/")) {
+			if path, ok := strings.CutPrefix(string(ctx.Path()), "/files/"); ok {
+				serveFile(ctx, games, path)
+				return
+			}
 			// The adaptor would read a body of any size into memory, and these pages take none.
 			ctx.Request.ResetBody()
 			serveBasics(ctx)
@@ -37,8 +50,19 @@ func Game(games Games[*fast.Adapter], document *huma.OpenAPI, origins []string, 
 			fast.Refuse(ctx, err)
 			return
 		}
-		game.Serve(ctx)
+		game.API.Serve(ctx)
 	}, nil
+}
+
+// serveFile finds the game in the path, GAME/NAME, since a CDN passes on neither header nor query.
+func serveFile(ctx *fasthttp.RequestCtx, games Games[Played], path string) {
+	name, file, _ := strings.Cut(path, "/")
+	game, known := games[name]
+	if !known || strings.Contains(file, "/") {
+		fast.Refuse(ctx, web.NoRoute())
+		return
+	}
+	fast.Stream(ctx, game.Files)
 }
 
 // answerCORS adds the headers that let an allowed origin read the reply, and reports whether the

@@ -64,7 +64,9 @@ func TestNoOperationFailsOnJunkOrServesAStranger(t *testing.T) {
 			for method, operation := range item.Map() {
 				operations++
 				method = strings.ToUpper(method)
-				fill := func(value string) string { return regexp.MustCompile(`\{\w+\}`).ReplaceAllLiteralString(path, value) }
+				fill := func(value string) string {
+					return regexp.MustCompile(`\{\w+\}`).ReplaceAllLiteralString(strings.Replace(path, "{version}", "1", 1), value)
+				}
 				if !public[operation.Get("operationId").String()] {
 					stranger.Do(method, fill("x"), "{}").Fails(401, "invalid_token")
 				}
@@ -78,7 +80,7 @@ func TestNoOperationFailsOnJunkOrServesAStranger(t *testing.T) {
 						require.Less(t, reply.Status, 500, "%s %.80s %s: %s", method, target, body, reply.Body)
 					}
 				}
-				if operation.Get("requestBody").Exists() {
+				if operation.Get("requestBody.content.application/json").Exists() {
 					caller = api.caller().Keyed()
 					caller.Do(method, fill(id.New().String()), "{]").Fails(400, "malformed_json")
 					caller.Do(method, fill(id.New().String()), `{"zzzzzz":1}`).Fails(422, "unknown_field").At("zzzzzz")

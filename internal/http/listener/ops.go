@@ -9,6 +9,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 
+	"github.com/guildhall/guildhall/internal/http/console"
 	"github.com/guildhall/guildhall/internal/http/opsapi"
 	"github.com/guildhall/guildhall/internal/http/web"
 )
@@ -18,11 +19,11 @@ const gameCookie = "guildhall_game"
 
 // Operated is what one game serves to operators.
 type Operated struct {
-	API, Jobs, Profiles http.Handler
+	API, Console, Jobs, Profiles http.Handler
 }
 
 // Ops returns the handler of the operator listener. Without games it has only health and metrics.
-func Ops(games Games[Operated], document *huma.OpenAPI, metrics prometheus.Gatherer, ready func() error) (http.Handler, error) {
+func Ops(games Games[Operated], lobby *console.Lobby, document *huma.OpenAPI, metrics prometheus.Gatherer, ready func() error) (http.Handler, error) {
 	mux, err := basics(document, ready)
 	if err != nil {
 		return nil, err
@@ -40,7 +41,10 @@ func Ops(games Games[Operated], document *huma.OpenAPI, metrics prometheus.Gathe
 		}
 		part(game).ServeHTTP(w, r)
 	}
-	mux.Handle("GET /{$}", http.RedirectHandler("/docs", http.StatusFound))
+	lobby.Register(mux)
+	for name, game := range games {
+		mux.Handle(console.Root(name)+"/", game.Console)
+	}
 	mux.HandleFunc("/ops/", func(w http.ResponseWriter, r *http.Request) {
 		serve(w, r, named(r), func(game Operated) http.Handler { return game.API })
 	})

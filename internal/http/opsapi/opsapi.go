@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"maps"
 	"net/http"
+	"net/url"
 	"slices"
 	"strings"
 
@@ -29,7 +30,7 @@ const (
 )
 
 // New returns the handler of one game's operator API, and its OpenAPI document.
-func New(gate *web.Gate, tokens *access.Tokens, actions *action.Registry) (http.Handler, *huma.OpenAPI) {
+func New(gate *web.Gate, tokens *access.Service, actions *action.Registry) (http.Handler, *huma.OpenAPI) {
 	mux := http.NewServeMux()
 	api := web.NewAPI(humago.NewAdapter(mux, ""), gate, web.Options{
 		Title: "Guildhall operator API", CallerLabel: "operator", StoredTokens: true,
@@ -39,6 +40,9 @@ func New(gate *web.Gate, tokens *access.Tokens, actions *action.Registry) (http.
 	mux.Handle("/", web.ProblemOf(web.NoRoute()))
 	paths := map[string]bool{}
 	for _, entry := range actions.Entries() {
+		if entry.Personal {
+			continue
+		}
 		register(api, entry)
 		paths[prefix+entry.Path] = true
 	}
@@ -51,10 +55,10 @@ func New(gate *web.Gate, tokens *access.Tokens, actions *action.Registry) (http.
 func register(api *web.API[staff.Actor], entry action.Entry) {
 	params, body := splitInput(api, entry)
 	group, _, _ := strings.Cut(entry.Name, ".")
-	api.HandleRaw(web.Route{
+	api.HandleHTTP(web.Route{
 		Name: entry.Name, Method: entry.Method, Path: prefix + entry.Path, Tag: group, Summary: entry.Summary,
 		Description: fmt.Sprintf("Roles: %s.", strings.Trim(fmt.Sprint(append(slices.Clone(entry.Roles), staff.Admin)), "[]")),
-		Logged:      entry.Writes(), MaxBody: maxBody,
+		Logged:      entry.Writes() || entry.Audited, MaxBody: maxBody, Timeout: entry.Timeout,
 	}, func(operation *huma.Operation) {
 		operation.Parameters = slices.Clone(params)
 		if entry.Keyed || entry.KeyOptional {
@@ -65,27 +69,59 @@ func register(api *web.API[staff.Actor], entry action.Entry) {
 		if body != nil {
 			operation.RequestBody = &huma.RequestBody{Required: len(body.Required) > 0, Content: web.JSONContent(body)}
 		}
-		operation.Responses["200"] = &huma.Response{Description: "OK", Content: web.JSONContent(api.Schema(entry.Output))}
-	}, func(call *web.Call[staff.Actor]) ([]byte, error) {
-		in, err := joinInput(call, params)
-		if err != nil {
-			return nil, err
+		operation.Responses["200"] = &huma.Response{Description: "OK", Content: fileContent()}
+		if !entry.Downloads() {
+			operation.Responses["200"].Content = web.JSONContent(api.Schema(entry.Output))
 		}
-		return entry.Run(call, call.Caller, call.Request().Header(keyHeader), in)
+		if entry.MaxUpload > 0 {
+			operation.RequestBody = &huma.RequestBody{Required: true, Content: fileContent()}
+		}
+	}, func(call *web.Call[staff.Actor], w http.ResponseWriter, r *http.Request) error {
+		request, body := action.Request{Actor: call.Caller, Key: r.Header.Get(keyHeader)}, []byte("{}")
+		var err error
+		switch {
+		case !entry.Allows(call.Caller): // The action refuses before a large body has been read.
+		case entry.MaxUpload > 0:
+			var release func()
+			request.Upload, release, err = web.Spool(w, r, entry.MaxUpload)
+			defer release()
+		default:
+			body, err = call.Body()
+		}
+		if err == nil {
+			request.Input, err = joinInput(r, body, params)
+		}
+		if err != nil {
+			return err
+		}
+		result, err := entry.Run(call, request)
+		switch {
+		case err != nil:
+			return err
+		case result.File != nil:
+			return result.File(w, r)
+		}
+		w.Header().Set("Content-Type", "application/json")
+		_, _ = w.Write(result.JSON) // The client may have gone.
+		return nil
 	})
 }
 
+func fileContent() map[string]*huma.MediaType {
+	return map[string]*huma.MediaType{"application/octet-stream": {Schema: &huma.Schema{Type: huma.TypeString, Format: "binary"}}}
+}
+
 // splitInput places an action's fields: those in its path there, and the rest in the query of a
-// GET or DELETE, or else in the body.
+// GET, a DELETE or an upload, or else in the body.
 func splitInput(api *web.API[staff.Actor], entry action.Entry) (params []*huma.Param, body *huma.Schema) {
 	whole := api.Resolve(entry.Input)
-	if entry.Method != http.MethodGet && entry.Method != http.MethodDelete {
+	if entry.Method != http.MethodGet && entry.Method != http.MethodDelete && entry.MaxUpload == 0 {
 		body = &huma.Schema{Type: huma.TypeObject, AdditionalProperties: false, Properties: map[string]*huma.Schema{}}
 	}
 	for _, name := range slices.Sorted(maps.Keys(whole.Properties)) {
 		schema, required := whole.Properties[name], slices.Contains(whole.Required, name)
 		switch {
-		case strings.Contains(entry.Path, "{"+name+"}"):
+		case entry.HasParameter(name):
 			params = append(params, &huma.Param{Name: name, In: "path", Required: true, Schema: schema})
 		case body == nil:
 			params = append(params, &huma.Param{Name: name, In: "query", Required: required, Schema: schema})
@@ -99,29 +135,27 @@ func splitInput(api *web.API[staff.Actor], entry action.Entry) (params []*huma.P
 }
 
 // joinInput returns the body with the parameters added as its first members.
-func joinInput(call *web.Call[staff.Actor], params []*huma.Param) (input.Raw, error) {
-	body, err := call.Body()
-	if err != nil {
-		return nil, err
-	}
+func joinInput(r *http.Request, body []byte, params []*huma.Param) (input.Raw, error) {
 	members, isObject := bytes.CutPrefix(bytes.TrimLeft(body, "\ufeff \t\r\n"), []byte("{"))
 	if !isObject {
 		return body, nil // The action's decoder says what is wrong with it.
 	}
+	// A pair that cannot be read must not be passed over: it may be the filter that narrows an export.
+	query, err := url.ParseQuery(r.URL.RawQuery)
+	if err != nil {
+		return nil, fault.New(fault.Malformed, "malformed_query", "escape each %% and ; in the query, as %%25 and %%3B")
+	}
 	var given [][]byte
 	for _, param := range params {
-		text := call.Request().Query(param.Name)
+		texts := query[param.Name]
 		if param.In == "path" {
-			text = call.Request().Param(param.Name)
+			texts = []string{r.PathValue(param.Name)}
 		}
-		if err := input.CheckText(text); err != nil {
+		value, err := paramJSON(param.Schema, slices.DeleteFunc(texts, func(text string) bool { return text == "" }))
+		if err != nil {
 			return nil, fault.Under(param.Name, err)
 		}
-		value := jsontext.Value(text)
-		if param.Schema.Type == huma.TypeString || !value.IsValid() {
-			value, _ = jsontext.AppendQuote(nil, text)
-		}
-		if text != "" {
+		if value != nil {
 			given = append(given, fmt.Appendf(nil, "%q:%s", param.Name, value))
 		}
 	}
@@ -129,4 +163,27 @@ func joinInput(call *web.Call[staff.Actor], params []*huma.Param) (input.Raw, er
 		given = append(given, nil)
 	}
 	return slices.Concat([]byte("{"), bytes.Join(given, []byte(",")), members), nil
+}
+
+// paramJSON returns nil for a parameter that was not given. A list is the parameter repeated.
+func paramJSON(schema *huma.Schema, texts []string) ([]byte, error) {
+	values, isList := make([][]byte, len(texts)), schema.Type == huma.TypeArray
+	if isList {
+		schema = schema.Items
+	}
+	for i, text := range texts {
+		if err := input.CheckText(text); err != nil {
+			return nil, err
+		}
+		if values[i] = []byte(text); schema.Type == huma.TypeString || !jsontext.Value(text).IsValid() {
+			values[i], _ = jsontext.AppendQuote(nil, text)
+		}
+	}
+	switch {
+	case len(values) == 0:
+		return nil, nil
+	case isList:
+		return slices.Concat([]byte("["), bytes.Join(values, []byte(",")), []byte("]")), nil
+	}
+	return values[0], nil
 }

@@ -88,9 +88,9 @@ func TestRiverUIIsForAdmins(t *testing.T) {
 		return g.Ops.With("Authorization", "Basic "+base64.StdEncoding.EncodeToString([]byte("anyone:"+token)))
 	}
 	const pause = "/jobs/api/queues/default/pause"
-	g.Eventually("the queue is known", func() bool { return g.Count("river_queue") == 2 })
+	g.Eventually("the queue is known", func() bool { return g.Count("river_queue WHERE name = 'default'") == 1 })
 	for _, path := range []string{"/jobs", "/jobs/", "/jobs/api/jobs", "/debug/pprof/heap"} {
-		assert.Contains(t, g.Ops.With("Authorization", "").Get(path).Fails(401, "invalid_token").Header.Get("WWW-Authenticate"), "Basic")
+		g.Ops.With("Authorization", "").Get(path).Fails(401, "signed_out")
 		browser(g.Player().Token).Get(path).Fails(401, "invalid_token")
 		browser(g.Token(g.App(), staff.LiveOps)).Get(path).Fails(403, "forbidden")
 		g.Ops.Get(path).OK()

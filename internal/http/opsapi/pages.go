@@ -4,8 +4,8 @@ import (
 	"context"
 	"fmt"
 	"net/http"
+	"strings"
 
-	"github.com/danielgtaylor/huma/v2/adapters/humago"
 	"riverqueue.com/riverui"
 
 	"github.com/guildhall/guildhall/internal/game"
@@ -19,8 +19,8 @@ import (
 // JobsPath is where River UI is served.
 const JobsPath = "/jobs"
 
-// NewJobsUI returns River UI, for admins only. It works until ctx ends.
-func NewJobsUI(ctx context.Context, frame game.Frame, gate *web.Gate, tokens *access.Tokens) (http.Handler, error) {
+// NewJobsUI returns River UI, which needs a Guard. It works until ctx ends.
+func NewJobsUI(ctx context.Context, frame game.Frame) (http.Handler, error) {
 	ui, err := riverui.NewHandler(&riverui.HandlerOpts{
 		Endpoints: riverui.NewEndpoints(frame.Jobs.River(), nil), Logger: frame.Jobs.Logger(), Prefix: JobsPath,
 	})
@@ -30,46 +30,60 @@ func NewJobsUI(ctx context.Context, frame game.Frame, gate *web.Gate, tokens *ac
 	if err != nil {
 		return nil, fmt.Errorf("start River UI: %w", err)
 	}
-	return AdminOnly(frame, gate, tokens, ui), nil
+	return ui, nil
 }
 
-// AdminOnly guards pages that are not actions. A browser signs in with any name, and a token as
-// the password. Whatever is not a read is audited before it is passed on.
-func AdminOnly(frame game.Frame, gate *web.Gate, tokens *access.Tokens, next http.Handler) http.Handler {
-	// Browsers resend a password by themselves, also when another site makes the request.
-	origins := http.NewCrossOriginProtection()
-	admit := func(r *http.Request) error {
-		if err := gate.TakePage(humago.NewContext(nil, r, nil)); err != nil {
-			return err
-		}
-		token, isBearer := web.BearerToken(r.Header.Get("Authorization"))
-		if !isBearer {
-			_, token, _ = r.BasicAuth()
-		}
-		actor, err := tokens.Authenticate(r.Context(), token)
-		switch {
-		case err != nil:
-			return err
-		case actor.Role != staff.Admin:
-			return fault.New(fault.Forbidden, "forbidden", "this page is for admins")
-		case origins.Check(r) != nil:
-			return fault.New(fault.Forbidden, "cross_origin", "another site cannot make this request")
-		case r.Method == http.MethodGet || r.Method == http.MethodHead:
-			return nil
-		}
-		return audit.Record(r.Context(), frame.DB.Main, audit.Deed{
-			At: frame.Clock.Now(), Actor: actor, Action: "page.request", Changes: []audit.Change{{Target: r.Method + " " + r.URL.EscapedPath()}},
-		})
-	}
+// Guard keeps pages that are not actions for admins: people who are signed in to the console, and tokens.
+type Guard struct {
+	Frame  game.Frame
+	Gate   *web.Gate
+	Tokens *access.Service
+	// SignedIn returns the person whose session a request carries.
+	SignedIn func(*http.Request) (staff.Actor, error)
+}
+
+// Protect audits whatever is not a read before it passes it on.
+func (g Guard) Protect(next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		w.Header().Set("Content-Security-Policy", "frame-ancestors 'none'")
-		if err := admit(r); err != nil {
-			web.ProblemOf(err).Send(w.Header().Set, func(status int) {
-				w.Header().Set("WWW-Authenticate", `Basic realm="Guildhall: any name, and an admin token as the password"`)
-				w.WriteHeader(status)
-			}, w)
-			return
+		switch err := g.admit(r); {
+		case err == nil:
+			next.ServeHTTP(w, r)
+		case fault.Is(err, "signed_out") && strings.Contains(r.Header.Get("Accept"), "text/html"):
+			http.Redirect(w, r, "/", http.StatusSeeOther)
+		default:
+			web.ProblemOf(err).ServeHTTP(w, r)
 		}
-		next.ServeHTTP(w, r)
 	})
+}
+
+func (g Guard) admit(r *http.Request) error {
+	if err := g.Gate.TakePage(r); err != nil {
+		return err
+	}
+	actor, err := g.identify(r)
+	switch {
+	case err != nil:
+		return err
+	case actor.Role != staff.Admin:
+		return actor.Refuse("open this page")
+	case new(http.CrossOriginProtection).Check(r) != nil:
+		return fault.New(fault.Forbidden, "cross_origin", "another site cannot make this request")
+	case r.Method == http.MethodGet || r.Method == http.MethodHead:
+		return nil
+	}
+	return audit.Record(r.Context(), g.Frame.DB.Main, audit.Deed{
+		At: g.Frame.Clock.Now(), Actor: actor, Action: "page.request", Changes: []audit.Change{{Target: r.Method + " " + r.URL.EscapedPath()}},
+	})
+}
+
+// identify also takes a token as a password, which is how `go tool pprof` can send one.
+func (g Guard) identify(r *http.Request) (staff.Actor, error) {
+	if token, ok := web.BearerToken(r.Header.Get("Authorization")); ok {
+		return g.Tokens.Authenticate(r.Context(), token)
+	}
+	if _, token, ok := r.BasicAuth(); ok {
+		return g.Tokens.Authenticate(r.Context(), token)
+	}
+	return g.SignedIn(r)
 }

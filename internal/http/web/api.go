@@ -8,6 +8,7 @@ import (
 	"reflect"
 	"slices"
 	"sync"
+	"time"
 
 	"github.com/danielgtaylor/huma/v2"
 
@@ -41,6 +42,8 @@ type Options struct {
 	CallerLabel string
 	// StoredTokens cost a query to check, so requests are limited by address before that too.
 	StoredTokens bool
+	// ForPlayers APIs close while the game is paused.
+	ForPlayers bool
 }
 
 // Route describes an operation.
@@ -55,6 +58,8 @@ type Route struct {
 	Limit limit.Rule
 	// MaxBody is 256 KiB unless set.
 	MaxBody int64
+	// Timeout is 30 seconds unless set.
+	Timeout time.Duration
 	// Logged routes are in the log every time: logins, value moves and operator actions.
 	Logged bool
 	// Heavy routes can move megabytes, so a caller's requests to them take turns, a few at a time.
@@ -113,7 +118,7 @@ func Handle[Who Caller, Params, Reply any](a *API[Who], route Route, handle func
 			out.Body, err = handle(call, params)
 		}
 		if err != nil {
-			return nil, call.refuse(err)
+			return nil, call.Refuse(err)
 		}
 		return &out, nil
 	})
@@ -145,24 +150,6 @@ func (a *API[Who]) documented(route Route) *huma.Operation {
 	return map[string]*huma.Operation{
 		http.MethodGet: item.Get, http.MethodPost: item.Post, http.MethodPut: item.Put, http.MethodPatch: item.Patch, http.MethodDelete: item.Delete,
 	}[route.Method]
-}
-
-// HandleRaw adds a route whose types are known only at run time. Describe completes its entry in the document.
-func (a *API[Who]) HandleRaw(route Route, describe func(*huma.Operation), handle func(*Call[Who]) ([]byte, error)) {
-	operation := a.operation(route)
-	describe(operation)
-	a.huma.OpenAPI().AddOperation(operation)
-	a.huma.Adapter().Handle(operation, operation.Middlewares.Handler(func(exchange huma.Context) {
-		call, _ := exchange.Context().(*Call[Who])
-		reply, err := handle(call)
-		if err != nil {
-			call.refuse(err).write(exchange)
-			return
-		}
-		exchange.SetHeader("Content-Type", jsonType)
-		exchange.SetStatus(http.StatusOK)
-		_, _ = exchange.BodyWriter().Write(reply)
-	}))
 }
 
 // Schema returns a reference to the schema of a type, which it adds to the document.

@@ -64,7 +64,8 @@ func (c *Call[Who]) Address() netip.Addr {
 	return clientAddress(c.request, c.endpoint.api.gate.TrustedProxies)
 }
 
-func (c *Call[Who]) refuse(err error) *Problem {
+// Refuse notes an error for the log, and returns what the caller may know of it.
+func (c *Call[Who]) Refuse(err error) *Problem {
 	c.problem = ProblemOf(err)
 	return c.problem
 }

@@ -22,7 +22,8 @@ import (
 )
 
 const (
-	requestTimeout = 30 * time.Second
+	// RequestTimeout is how long a request may take, unless its route says otherwise.
+	RequestTimeout = 30 * time.Second
 	slowRequest    = time.Second
 	// logOneIn samples the requests that are neither slow, refused nor of a Logged route.
 	logOneIn = 1000
@@ -42,7 +43,7 @@ func (a *API[Who]) newEndpoint(route Route) *endpoint[Who] {
 	}
 	a.gate.routes[route.Name] = true
 	route.Limit = cmp.Or(route.Limit, limit.Rule{Requests: 1000, Per: time.Second})
-	route.MaxBody = cmp.Or(route.MaxBody, defaultMaxBody)
+	route.MaxBody, route.Timeout = cmp.Or(route.MaxBody, defaultMaxBody), cmp.Or(route.Timeout, RequestTimeout)
 	return &endpoint[Who]{
 		Route: route, api: a,
 		succeeded: a.gate.requests.WithLabelValues(route.Name, "200"), duration: a.gate.durations.WithLabelValues(route.Name),
@@ -75,25 +76,30 @@ func (e *endpoint[Who]) serve(request huma.Context, next func(huma.Context)) {
 	started := time.Now()
 	x := &exchange[Who]{humaContext: request}
 	x.call.endpoint, x.call.request = e, request
-	x.call.parent, x.call.deadline = request.Context(), started.Add(requestTimeout)
+	x.call.parent, x.call.deadline = request.Context(), started.Add(e.Timeout)
 	defer func() {
-		if cause := recover(); cause != nil {
+		cause := recover()
+		aborted := cause == http.ErrAbortHandler //nolint:errorlint // As net/http compares it.
+		if cause != nil && !aborted {
 			if buffered, ok := request.(interface{ ResetBody() }); ok {
 				buffered.ResetBody()
 			}
-			x.call.refuse(fmt.Errorf("panic: %v", cause)).write(request)
+			x.call.Refuse(fmt.Errorf("panic: %v", cause)).write(request)
 		}
 		x.call.finish()
 		e.observe(&x.call, time.Since(started))
+		if aborted {
+			panic(cause)
+		}
 	}()
 	if err := e.admit(&x.call); err != nil {
-		x.call.refuse(err).write(request)
+		x.call.Refuse(err).write(request)
 		return
 	}
 	if e.Heavy {
 		turnstile, caller := e.api.gate.heavy, x.call.callerID
 		if err := turnstile.Enter(&x.call, caller); err != nil {
-			x.call.refuse(err).write(request)
+			x.call.Refuse(err).write(request)
 			return
 		}
 		defer turnstile.Leave(caller)
@@ -105,6 +111,11 @@ func (e *endpoint[Who]) admit(call *Call[Who]) (err error) {
 	gate := e.api.gate
 	if !gate.Open.Load() {
 		return fault.Retry(errors.New("this process is not ready to serve the game"))
+	}
+	if e.api.options.ForPlayers {
+		if err := gate.calendar.Running(); err != nil {
+			return err
+		}
 	}
 	if e.Public || e.api.options.StoredTokens {
 		if err := gate.take(&e.Route, addressKey(call.Address())); err != nil || e.Public {
@@ -129,7 +140,7 @@ func BearerToken(authorization string) (string, bool) {
 func (e *endpoint[Who]) observe(call *Call[Who], took time.Duration) {
 	gate, status := e.api.gate, call.request.Status()
 	e.duration.Observe(took.Seconds())
-	if status == http.StatusOK {
+	if status < http.StatusBadRequest {
 		e.succeeded.Inc()
 		if !e.Logged && took < slowRequest && rand.N(logOneIn) != 0 {
 			return

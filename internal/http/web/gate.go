@@ -3,16 +3,18 @@ package web
 import (
 	"log/slog"
 	"maps"
+	"net/http"
 	"net/netip"
 	"slices"
 	"strings"
 	"sync/atomic"
 	"time"
 
-	"github.com/danielgtaylor/huma/v2"
+	"github.com/danielgtaylor/huma/v2/adapters/humago"
 	"github.com/prometheus/client_golang/prometheus"
 
 	"github.com/guildhall/guildhall/internal/game"
+	"github.com/guildhall/guildhall/internal/ops/calendar"
 	"github.com/guildhall/guildhall/internal/ops/settings"
 	"github.com/guildhall/guildhall/internal/platform/clock"
 	"github.com/guildhall/guildhall/internal/platform/config"
@@ -29,6 +31,7 @@ type Gate struct {
 	TrustedProxies []config.Network
 
 	log       *slog.Logger
+	calendar  *calendar.Calendar
 	limiter   *limit.Limiter
 	heavy     *limit.Turnstile
 	overrides *settings.Kind[RateLimit]
@@ -46,7 +49,7 @@ type RateLimit struct {
 // NewGate returns a gate that is shut.
 func NewGate(frame game.Frame, process config.Config) *Gate {
 	g := &Gate{
-		TrustedProxies: process.TrustedProxies, log: frame.Log, limiter: limit.New(process.LimitFactor), routes: map[string]bool{},
+		TrustedProxies: process.TrustedProxies, log: frame.Log, calendar: frame.Calendar, limiter: limit.New(process.LimitFactor), routes: map[string]bool{},
 		heavy: limit.NewTurnstile(heavyAtOnce),
 		requests: frame.Metrics.NewCounterVec(prometheus.CounterOpts{
 			Name: "http_requests_total", Help: "Requests, by route and status.",
@@ -58,6 +61,7 @@ func NewGate(frame game.Frame, process config.Config) *Gate {
 	}
 	g.overrides = settings.Declare(frame.Settings, settings.Spec[RateLimit]{
 		Kind: "rate-limit", Summary: "The rate at which one caller may use the route of this name", Prepare: g.checkRateLimit,
+		WhenPaused: "The route has its built-in limit.",
 	})
 	return g
 }
@@ -73,14 +77,15 @@ func (g *Gate) checkRateLimit(route string, rule *RateLimit) error {
 }
 
 // TakePage counts a request for a page that is no route, by address.
-func (g *Gate) TakePage(request huma.Context) error {
+func (g *Gate) TakePage(r *http.Request) error {
+	request := humago.NewContext(nil, r, nil)
 	return g.take(&Route{Name: "pages", Limit: limit.Rule{Requests: 200, Per: time.Second}}, addressKey(clientAddress(request, g.TrustedProxies)))
 }
 
 // take counts a request against the caller's allowance for the route.
 func (g *Gate) take(route *Route, caller [16]byte) error {
 	rule := route.Limit
-	if override := g.overrides.Get(route.Name); override != nil {
+	if override := g.overrides.Get(route.Name); override != nil && g.overrides.Running(route.Name) == nil {
 		rule = limit.Rule{Requests: override.Requests, Per: time.Duration(override.Per)}
 	}
 	wait := g.limiter.Take(limit.Key{Action: route.Name, Caller: caller}, rule)

@@ -1,0 +1,114 @@
+package app
+
+import (
+	"context"
+	"fmt"
+	"log/slog"
+	"net"
+	"net/http"
+	"strings"
+	"time"
+
+	"github.com/guildhall/guildhall/internal/http/console"
+	"github.com/guildhall/guildhall/internal/http/fast"
+	"github.com/guildhall/guildhall/internal/http/gameapi"
+	"github.com/guildhall/guildhall/internal/http/listener"
+	"github.com/guildhall/guildhall/internal/http/opsapi"
+	"github.com/guildhall/guildhall/internal/provider/sso"
+)
+
+func (s *Server) listenForPlayers(ctx context.Context) error {
+	games := listener.Games[listener.Played]{}
+	for _, game := range s.Games {
+		games[game.Name] = listener.Played{API: game.gameAPI, Files: gameapi.Files(game.gate, game.Files.Store)}
+	}
+	handler, err := listener.Game(games, s.Games[0].gameDocument, s.process.Config.CORSOrigins, s.ready)
+	if err != nil {
+		return err
+	}
+	return s.listen(ctx, s.gameSocket, fast.NewServer(handler, s.process.Log))
+}
+
+func (s *Server) listenForOperators(ctx context.Context, withAPI bool) error {
+	games, lobby := listener.Games[listener.Operated]{}, s.newLobby()
+	if withAPI {
+		running, stop := context.WithCancel(context.WithoutCancel(ctx))
+		s.onStop(func(context.Context) error { stop(); return nil })
+		for _, game := range s.Games {
+			jobsUI, err := opsapi.NewJobsUI(running, game.Frame)
+			if err == nil {
+				err = game.Access.Configure(ctx, game.config.Staff)
+			}
+			if err != nil {
+				return err
+			}
+			lobby.Add(game.console)
+			guard := opsapi.Guard{Frame: game.Frame, Gate: game.gate, Tokens: game.Access, SignedIn: game.console.SignedIn}
+			games[game.Name] = listener.Operated{
+				API: game.opsAPI, Console: game.console, Jobs: guard.Protect(jobsUI), Profiles: guard.Protect(listener.Profiles()),
+			}
+		}
+	}
+	handler, err := listener.Ops(games, lobby, s.Games[0].opsDocument, s.process.Metrics, s.ready)
+	if err != nil {
+		return err
+	}
+	return s.listen(ctx, s.opsSocket, &http.Server{
+		Handler: handler, ErrorLog: slog.NewLogLogger(s.process.Log.Handler(), slog.LevelWarn),
+		ReadHeaderTimeout: 10 * time.Second, ReadTimeout: time.Minute, IdleTimeout: 2 * time.Minute, MaxHeaderBytes: 64 << 10,
+	})
+}
+
+func (s *Server) newLobby() *console.Lobby {
+	c, dialer := s.process.Config, s.Games[0].dialer
+	lobby := &console.Lobby{Origin: c.ConsoleOrigin(), Cookies: console.Cookies{Plain: strings.HasPrefix(c.OpsURL, "http://")}}
+	if c.SignIn.OIDC != nil {
+		lobby.Providers = append(lobby.Providers, console.Provider{
+			Name: "oidc", Label: "single sign-on", Provider: sso.NewOIDC(*c.SignIn.OIDC, dialer.Client("sign-in/oidc")),
+		})
+	}
+	if c.SignIn.Feishu != nil {
+		lobby.Providers = append(lobby.Providers, console.Provider{
+			Name: "feishu", Label: "Feishu", Provider: sso.NewFeishu(*c.SignIn.Feishu, dialer.Client("sign-in/feishu")),
+		})
+	}
+	return lobby
+}
+
+type httpServer interface {
+	Serve(net.Listener) error
+	Shutdown(context.Context) error
+}
+
+// socket is an address to listen on, and the variable that sets it.
+type socket struct {
+	addr     *string
+	variable string
+	net.Listener
+}
+
+// bind replaces a port of 0 with the one that it got.
+func (s *Server) bind(ctx context.Context, to *socket) (err error) {
+	if to.Listener != nil {
+		return nil
+	}
+	if to.Listener, err = new(net.ListenConfig).Listen(ctx, "tcp", *to.addr); err != nil {
+		return fmt.Errorf("%w; choose another address with %s", err, to.variable)
+	}
+	*to.addr = to.Addr().String()
+	s.onStop(func(context.Context) error { _ = to.Close(); return nil }) // In case Serve never began.
+	return nil
+}
+
+func (s *Server) listen(ctx context.Context, on *socket, server httpServer) error {
+	if err := s.bind(ctx, on); err != nil {
+		return err
+	}
+	go func() {
+		if err := server.Serve(on.Listener); !s.stopping.Load() {
+			s.failed <- fmt.Errorf("the listener on %s stopped: %w", *on.addr, err)
+		}
+	}()
+	s.onStop(server.Shutdown)
+	return nil
+}

@@ -1,0 +1,121 @@
+// Package console is the operators' web pages. Most are drawn from what features declare: tables,
+// actions and kinds of setting. Every page reads and writes through actions and tables, so it has
+// the same role checks and audit rows as the operator API.
+package console
+
+import (
+	"net/http"
+	"strings"
+	"time"
+
+	"github.com/danielgtaylor/huma/v2/adapters/humago"
+
+	"github.com/guildhall/guildhall/internal/game"
+	"github.com/guildhall/guildhall/internal/game/mail"
+	"github.com/guildhall/guildhall/internal/game/player"
+	"github.com/guildhall/guildhall/internal/http/web"
+	"github.com/guildhall/guildhall/internal/ops/access"
+	"github.com/guildhall/guildhall/internal/ops/action"
+	"github.com/guildhall/guildhall/internal/ops/backlog"
+	"github.com/guildhall/guildhall/internal/ops/rehearsal"
+	"github.com/guildhall/guildhall/internal/ops/staff"
+	"github.com/guildhall/guildhall/internal/platform/limit"
+)
+
+// Parts is what the console needs of one game.
+type Parts struct {
+	game.Frame
+	Gate    *web.Gate
+	Access  *access.Service
+	Players *player.Service
+	Mail    *mail.Service
+	Stage   *rehearsal.Stage
+	Backlog *action.Action[struct{}, backlog.Backlog]
+}
+
+// Console is one game's pages.
+type Console struct {
+	Parts
+	http.Handler
+	// Lobby is set by Lobby.Add, before any request.
+	Lobby *Lobby
+
+	api *web.API[staff.Actor]
+}
+
+// Root is where a game's pages lie. With the game in each address, two tabs cannot act on each other's.
+func Root(game string) string { return "/g/" + game }
+
+// New declares the menu's action, so it comes before the operator API is built.
+func New(parts Parts) *Console {
+	mux := http.NewServeMux()
+	c := &Console{Parts: parts, Handler: mux}
+	c.api = web.NewAPI[staff.Actor](humago.NewAdapter(mux, ""), parts.Gate, web.Options{CallerLabel: "operator"}, nil)
+	c.declareMenu()
+
+	const slow = time.Hour // For pages that run an action, which then sets its own limit.
+	c.route("sign-in", "GET /sign-in", 0, (*visit).offerLink)
+	c.route("sign-in", "POST /sign-in", 0, (*visit).redeemLink)
+	for _, page := range []struct {
+		name, pattern string
+		timeout       time.Duration
+		serve         func(*visit) error
+	}{
+		{"home", "GET /{$}", 0, (*visit).home},
+		{"sign-out", "POST /sign-out", 0, (*visit).signOut},
+		{"account", "GET /account", 0, (*visit).account},
+		{"directory", "GET /all", 0, (*visit).directory},
+		{"table", "GET /tables/{name}", 0, (*visit).table},
+		{"row", "GET /tables/{name}/row", 0, (*visit).row},
+		{"action", "GET /actions/{name}", slow, (*visit).offerAction},
+		{"action", "POST /actions/{name}", slow, (*visit).runAction},
+		{"find", "POST /find", 0, (*visit).find},
+		{"player", "GET /players/{id}", 0, (*visit).player},
+		{"settings", "GET /settings", 0, (*visit).settings},
+		{"new-setting", "GET /settings/{kind}", 0, (*visit).openSetting},
+		{"new-setting", "POST /settings/{kind}", 0, (*visit).editSetting},
+		{"setting", "GET /settings/{kind}/{name}", 0, (*visit).openSetting},
+		{"setting", "POST /settings/{kind}/{name}", 0, (*visit).editSetting},
+		{"audience", "GET /mail", 0, (*visit).offerAudience},
+		{"audience", "POST /mail", slow, (*visit).readAudience},
+		{"letter", "GET /mail/write", 0, (*visit).offerLetter},
+		{"letter", "POST /mail/write", 0, (*visit).writeLetter},
+		{"jobs", "GET /jobs", 0, (*visit).jobs},
+		{"check", "GET /check", slow, (*visit).check},
+		{"clock", "GET /clock", 0, (*visit).clock},
+		{"not-found", "GET /", 0, (*visit).notFound},
+	} {
+		c.route(page.name, page.pattern, page.timeout, signedIn(page.serve))
+	}
+	return c
+}
+
+func (c *Console) route(name, pattern string, timeout time.Duration, serve func(*visit) error) {
+	method, path, _ := strings.Cut(pattern, " ")
+	// Public to the gate, which knows only tokens: it limits these by address.
+	route := web.Route{
+		Name: "console." + name, Method: method, Path: Root(c.Name) + path, Timeout: timeout,
+		Public: true, Limit: limit.Rule{Requests: 200, Per: time.Second},
+	}
+	if method == http.MethodPost {
+		route.Name, route.Logged = route.Name+".submit", true
+	}
+	c.api.HandleHTTP(route, nil, func(call *web.Call[staff.Actor], w http.ResponseWriter, r *http.Request) error {
+		secure(w)
+		v := &visit{Console: c, call: call, w: w, r: r}
+		defer v.cleanUp()
+		if err := serve(v); err != nil {
+			return v.showError(err)
+		}
+		return nil
+	})
+}
+
+// secure sets the headers of every page: nothing inline, nothing from elsewhere, no frame around it.
+func secure(w http.ResponseWriter) {
+	w.Header().Set("Content-Security-Policy", "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' data:; "+
+		"connect-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'")
+	w.Header().Set("X-Content-Type-Options", "nosniff")
+	w.Header().Set("Referrer-Policy", "same-origin")
+	w.Header().Set("Cache-Control", "no-store")
+}

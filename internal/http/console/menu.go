@@ -1,0 +1,88 @@
+package console
+
+import (
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"fmt"
+	"net/http"
+	"slices"
+	"strings"
+
+	"github.com/guildhall/guildhall/internal/http/console/form"
+	"github.com/guildhall/guildhall/internal/ops/action"
+	"github.com/guildhall/guildhall/internal/ops/staff"
+	"github.com/guildhall/guildhall/internal/ops/table"
+)
+
+// Menu is the pages that one person may open.
+type Menu struct {
+	Version  string        `json:"version" doc:"Changes whenever the role or the pages do."`
+	Role     staff.Role    `json:"role"`
+	Sections []MenuSection `json:"sections"`
+}
+
+// MenuSection is a heading and its pages. The first has no heading.
+type MenuSection struct {
+	Title string     `json:"title"`
+	Items []MenuItem `json:"items"`
+}
+
+// MenuItem is one page.
+type MenuItem struct {
+	Label string `json:"label"`
+	Path  string `json:"path" doc:"Below the game's console."`
+}
+
+func (c *Console) declareMenu() {
+	action.Declare(c.Actions, action.Spec{
+		Name: "menu.get", Summary: "List the console's pages that you may open", Method: http.MethodGet, Path: "/menu", Roles: staff.Everyone(),
+	}, func(_ context.Context, call *action.Call, _ *struct{}) (Menu, error) { return c.menu(call.Actor), nil })
+}
+
+func (c *Console) menu(actor staff.Actor) Menu {
+	items := map[table.Section][]MenuItem{}
+	offer := func(section table.Section, allowed bool, label, path string) {
+		if allowed {
+			items[section] = append(items[section], MenuItem{label, path})
+		}
+	}
+	offer("", c.Stats.Overview.Allows(actor), "Dashboard", "/")
+	offer(table.LiveOps, len(c.Settings.Kinds(actor)) > 0, "Settings", "/settings")
+	offer(table.System, c.Backlog.Allows(actor), "Jobs", "/jobs")
+	for _, spec := range c.tablesByProminence(actor) {
+		offer(spec.Section, spec.Section != "", form.Title(spec.Name), "/tables/"+spec.Name)
+	}
+	offer(table.System, c.Invariants.CheckNow.Allows(actor), "Check", "/check")
+	offer(table.System, c.Stage.Allowed() && c.Stage.Read.Allows(actor), "Rehearsal clock", "/clock")
+	offer(table.System, true, "All tables and actions", "/all")
+
+	menu := Menu{Role: actor.Role}
+	for _, section := range []table.Section{"", table.Players, table.LiveOps, table.System, table.Access} {
+		if len(items[section]) > 0 {
+			menu.Sections = append(menu.Sections, MenuSection{string(section), items[section]})
+		}
+	}
+	menu.Version = fmt.Sprintf("%d-%.4x", actor.Revision, sha256.Sum256(fmt.Append(nil, menu)))
+	return menu
+}
+
+// isOn reports whether the page belongs to a menu item.
+func (v *visit) isOn(item MenuItem) bool {
+	page := strings.TrimPrefix(v.r.URL.Path, Root(v.Name))
+	switch first, _, _ := strings.Cut(strings.TrimPrefix(page, "/"), "/"); first {
+	case "players", "find":
+		page = "/tables/players"
+	case "mail":
+		page = "/tables/mail"
+	case "actions":
+		page, _, _ = strings.Cut(v.r.URL.Query().Get(backParam), "?")
+	}
+	return page == item.Path || strings.HasPrefix(page, item.Path+"/")
+}
+
+func (c *Console) tablesByProminence(actor staff.Actor) []*table.Spec {
+	tables := c.Tables.For(actor)
+	slices.SortStableFunc(tables, func(a, b *table.Spec) int { return cmp.Compare(b.Prominence, a.Prominence) })
+	return tables
+}
