@@ -23,6 +23,7 @@ type dashboard struct {
 	recent   stats.Recent
 	concerns []concern
 	days     int
+	today    time.Time
 	// breakdown and currency are those that the page's tabs have chosen.
 	breakdown stats.Breakdown
 	currency  stats.Currency
@@ -42,8 +43,9 @@ func (v *visit) home() error {
 		return v.redirect(v.menu(v.actor).Sections[0].Items[0].Path)
 	}
 	query := v.r.URL.Query()
-	d := &dashboard{}
-	d.days, _ = strconv.Atoi(cmp.Or(query.Get("days"), "30"))
+	d := &dashboard{today: v.Calendar.Day(v.Clock.Now())}
+	d.days, _ = strconv.Atoi(query.Get("days"))
+	d.days = cmp.Or(d.days, 30)
 	var err error
 	if d.recent, err = run(v, v.Stats.Recent, struct{}{}); err != nil {
 		return err
@@ -143,8 +145,15 @@ func (d *dashboard) currencyChart() chart.Chart {
 }
 
 func (d *dashboard) jobsChart() chart.Chart {
-	c := chart.Of(chart.Stacks, d.Jobs, func(day stats.JobDay) (string, []float64) {
-		return shortDay(day.Day), []float64{float64(day.Done), float64(day.Retried), float64(day.Abandoned)}
+	attempts, days := map[string]stats.JobDay{}, make([]string, d.days+1)
+	for _, day := range d.Jobs {
+		attempts[day.Day] = day
+	}
+	for i := range days {
+		days[i] = d.today.AddDate(0, 0, i-d.days).Format(time.DateOnly)
+	}
+	c := chart.Of(chart.Stacks, days, func(day string) (string, []float64) {
+		return shortDay(day), []float64{float64(attempts[day].Done), float64(attempts[day].Retried), float64(attempts[day].Abandoned)}
 	}, "Done", "Retried", "Abandoned")
 	c.Verdicts = true
 	return c

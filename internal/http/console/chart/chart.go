@@ -4,9 +4,12 @@ package chart
 import (
 	"encoding/base64"
 	"fmt"
+	"math"
 	"strings"
 	"unicode"
 
+	"github.com/a-h/templ"
+	"github.com/dustin/go-humanize"
 	"github.com/go-analyze/charts"
 )
 
@@ -24,6 +27,7 @@ const (
 	height        = 230
 	pixelsPerDate = 90
 	longestLabel  = 12
+	gridLines     = 4
 )
 
 // Chart is some series over the same labels.
@@ -67,13 +71,13 @@ func (c Chart) colours() []string {
 }
 
 // image returns the chart as a data URL. Inside an image its inline styles are out of the page's policy.
-func (c Chart) image(width int) (string, error) {
+func (c Chart) image(width int) (templ.SafeURL, error) {
 	painter := charts.NewPainter(charts.PainterOptions{OutputFormat: charts.ChartOutputSVG, Width: width, Height: height})
 	if err := c.draw(painter, width); err != nil {
 		return "", fmt.Errorf("draw a chart: %w", err)
 	}
 	svg, err := painter.Bytes()
-	return "data:image/svg+xml;base64," + base64.StdEncoding.EncodeToString(svg), err
+	return templ.SafeURL("data:image/svg+xml;base64," + base64.StdEncoding.EncodeToString(svg)), err
 }
 
 func (c Chart) draw(painter *charts.Painter, width int) error {
@@ -90,8 +94,8 @@ func (c Chart) draw(painter *charts.Painter, width int) error {
 		labels.LabelCount = min(len(c.Labels), width/pixelsPerDate)
 	}
 	values := []charts.ValueAxisOption{{
-		Min: new(0.0), LabelFontStyle: font, LabelCount: 5, PreferNiceIntervals: new(true), RangeValuePaddingScale: new(0.5),
-		ValueFormatter: func(value float64) string { return charts.FormatValueHumanizeShort(value, 1, false) + c.Unit },
+		Min: new(0.0), Max: new(c.top()), LabelFontStyle: font, LabelCount: gridLines + 1,
+		ValueFormatter: func(value float64) string { return strings.ReplaceAll(humanize.SIWithDigits(value, 1, c.Unit), " ", "") },
 	}}
 	if c.Shape != Lines {
 		return painter.BarChart(charts.BarChartOption{
@@ -108,4 +112,25 @@ func (c Chart) draw(painter *charts.Painter, width int) error {
 		SeriesList: charts.NewSeriesListLine(c.Series), Theme: theme, Padding: padding, XAxis: labels, YAxis: values,
 		Symbol: symbol, LineStrokeWidth: 2, FillArea: new(true), FillOpacity: 26,
 	})
+}
+
+// top returns the end of the value axis: the lowest at which every grid line is a round, whole number.
+func (c Chart) top() float64 {
+	var highest float64
+	for i := range c.Labels {
+		var stacked float64
+		for _, series := range c.Series {
+			if stacked += series[i]; c.Shape != Stacks {
+				stacked = series[i]
+			}
+			highest = max(highest, stacked)
+		}
+	}
+	for power := 1.0; ; power *= 10 {
+		for _, step := range []float64{1, 1.5, 2, 2.5, 3, 4, 5, 6, 8} {
+			if step *= power; step == math.Trunc(step) && step*gridLines >= highest {
+				return step * gridLines
+			}
+		}
+	}
 }
