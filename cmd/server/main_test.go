@@ -69,6 +69,7 @@ func TestDevRunsTheDemoGameAndKeepsItsData(t *testing.T) {
 	assert.Regexp(t, `curl http://127.0.0.1:\d+/v1/activate`, greeting)
 
 	assert.Contains(t, output(t, env, "simulate", "--scenario", "core", "--players", "120"), "120 players, all as expected")
+	assert.Contains(t, output(t, env, "simulate", "--scenario", "live-game", "--players", "60"), "60 players, all as expected")
 	assert.NotContains(t, output(t, env, "check"), "FAIL")
 	output(t, env, "jobs", "run", "leaderboards.settle")
 	require.ErrorContains(t, run(t.Context(), env, io.Discard, "jobs", "run", "nothing"), "leaderboards.settle")
@@ -87,6 +88,7 @@ func TestDevRunsTheDemoGameAndKeepsItsData(t *testing.T) {
 
 	output(t, env, "config", "delete", "leaderboard/weekly")
 	require.ErrorContains(t, run(t.Context(), env, io.Discard, "simulate"), "config apply examples/demo")
+	require.ErrorContains(t, run(t.Context(), env, io.Discard, "simulate", "--scenario", "live-game"), "config apply examples/demo")
 }
 
 func TestCommandsOnAConfiguredDatabase(t *testing.T) {

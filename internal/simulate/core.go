@@ -16,10 +16,7 @@ import (
 	"github.com/guildhall/guildhall/internal/platform/clock"
 )
 
-const (
-	weekly         = "/leaderboards/weekly"
-	settleDeadline = 2 * time.Minute
-)
+const weekly = "/leaderboards/weekly"
 
 // playCore takes new players through one week of the board weekly, and pays them.
 func playCore(ctx context.Context, r *run) error {
@@ -124,17 +121,11 @@ func awaitPrizes(ctx context.Context, byRank []*corePlayer) error {
 			last = p
 		}
 	}
-	for deadline := time.Now().Add(settleDeadline); last.prize != nil; {
-		inbox, err := get[gameapi.Inbox](ctx, last.client, "/inbox")
-		if err != nil || len(inbox.Items) > 0 {
-			return err
-		}
-		if time.Now().After(deadline) {
-			return errors.New("the week's prizes did not arrive; does the server have the worker role?")
-		}
-		if err := sleep(ctx, 50*time.Millisecond); err != nil {
-			return err
-		}
+	if last.prize == nil {
+		return nil
 	}
-	return nil
+	return await(ctx, "the week's prizes did not arrive"+needsWorker, func() (bool, error) {
+		inbox, err := get[gameapi.Inbox](ctx, last.client, "/inbox")
+		return len(inbox.Items) > 0, err
+	})
 }

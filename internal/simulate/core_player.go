@@ -26,7 +26,7 @@ type corePlayer struct {
 func (p *corePlayer) nickname() string { return fmt.Sprintf("勇者 %d", p.rank) }
 
 func (p *corePlayer) activate(ctx context.Context) error {
-	device := gameapi.Activation{DeviceID: p.device, Package: "com.example.demo"}
+	device := gameapi.Activation{DeviceID: p.device, Package: demoPackage}
 	first, err := send[gameapi.Session](ctx, p.client, http.MethodPost, "/activate", device)
 	if err != nil {
 		return err

@@ -4,6 +4,7 @@ package simulate
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"maps"
@@ -22,6 +23,11 @@ import (
 const (
 	concurrency = 32
 	maxPlayers  = 1_000_000
+	demoPackage = "com.example.demo"
+
+	patience    = 2 * time.Minute
+	pollEvery   = 25 * time.Millisecond
+	needsWorker = "; does the server have the worker role?"
 )
 
 // Options says what to play, and where.
@@ -35,7 +41,7 @@ type Options struct {
 }
 
 func scenarios() map[string]func(context.Context, *run) error {
-	return map[string]func(context.Context, *run) error{"core": playCore}
+	return map[string]func(context.Context, *run) error{"core": playCore, "live-game": playLiveGame}
 }
 
 // Scenarios returns the names that Run accepts.
@@ -70,11 +76,20 @@ func Run(ctx context.Context, options Options) error {
 	return nil
 }
 
-// each does one step for every player, several at a time, behind a progress bar.
+// each does one step for every player behind a progress bar.
 func each[Player any](ctx context.Context, r *run, step string, players []Player, do func(context.Context, Player) error) error {
-	bar := progressbar.NewOptions(len(players), progressbar.OptionSetWriter(r.Progress), progressbar.OptionShowCount(),
-		progressbar.OptionSetDescription(fmt.Sprintf("%-10s", step)), progressbar.OptionThrottle(redrawEvery(r.Progress)))
+	bar := r.bar(step, len(players))
 	defer fmt.Fprintln(r.Progress)
+	return together(ctx, step, players, func(ctx context.Context, player Player) error {
+		if err := do(ctx, player); err != nil {
+			return err
+		}
+		return bar.Add(1)
+	})
+}
+
+// together does one step for every player, several at a time.
+func together[Player any](ctx context.Context, step string, players []Player, do func(context.Context, Player) error) error {
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(concurrency)
 	for i, player := range players {
@@ -82,10 +97,28 @@ func each[Player any](ctx context.Context, r *run, step string, players []Player
 			if err := do(ctx, player); err != nil {
 				return fmt.Errorf("%s, player %d: %w", step, i+1, err)
 			}
-			return bar.Add(1)
+			return nil
 		})
 	}
 	return group.Wait()
+}
+
+// await polls for what the server does in the background.
+func await(ctx context.Context, failure string, done func() (bool, error)) error {
+	for deadline := time.Now().Add(patience); time.Now().Before(deadline); {
+		if ok, err := done(); ok || err != nil {
+			return err
+		}
+		if err := sleep(ctx, pollEvery); err != nil {
+			return err
+		}
+	}
+	return errors.New(failure)
+}
+
+func (r *run) bar(step string, size int) *progressbar.ProgressBar {
+	return progressbar.NewOptions(size, progressbar.OptionSetWriter(r.Progress), progressbar.OptionShowCount(),
+		progressbar.OptionSetDescription(fmt.Sprintf("%-10s", step)), progressbar.OptionThrottle(redrawEvery(r.Progress)))
 }
 
 // redrawEvery keeps a bar from filling a log with its frames.

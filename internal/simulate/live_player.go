@@ -1,0 +1,175 @@
+package simulate
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	mathrand "math/rand/v2"
+	"net/http"
+	"time"
+
+	"github.com/go-json-experiment/json"
+
+	"github.com/guildhall/guildhall/internal/game/wallet"
+	"github.com/guildhall/guildhall/internal/http/gameapi"
+	"github.com/guildhall/guildhall/internal/platform/id"
+	"github.com/guildhall/guildhall/internal/platform/input"
+)
+
+// livePlayer is one player of the scenario live-game.
+type livePlayer struct {
+	client
+	books *books
+	dice  *mathrand.Rand
+
+	nickname, country, platform, build string
+	// keenness averages 1. The keen come more often, and play better.
+	keenness float64
+	joins    int
+	visits   [liveDays]bool
+
+	id           id.ID
+	refreshToken string
+	balances     wallet.Balances
+	progress     progress
+	potions      int64
+}
+
+type progress struct {
+	Level         int    `json:"level"`
+	Experience    int    `json:"experience"`
+	Stage         int    `json:"stage"`
+	Hero          string `json:"hero"`
+	MinutesPlayed int    `json:"minutesPlayed"`
+}
+
+type bag struct {
+	Potion int64 `json:"potion"`
+}
+
+func (p *livePlayer) join(ctx context.Context) error {
+	// The device is not seeded: a second run must bring new players.
+	session, err := send[gameapi.Session](ctx, p.client, http.MethodPost, "/activate", gameapi.Activation{
+		DeviceID: rand.Text(), Package: demoPackage, Country: p.country, Platform: p.platform, ClientVersion: p.build,
+	})
+	if err != nil {
+		return err
+	}
+	p.id, p.client, p.refreshToken = session.Player.ID, p.as(session.Token), session.RefreshToken
+	p.balances, p.progress.Hero = wallet.Balances{}, oneOf(p.dice, "knight", "ranger", "witch", "monk")
+	if p.nickname != "" {
+		_, err = send[none](ctx, p.client, http.MethodPatch, "/me", gameapi.ProfileChange{Nickname: p.nickname})
+	}
+	return err
+}
+
+func (p *livePlayer) visit(ctx context.Context, day int, now time.Time) error {
+	if day != p.joins {
+		tokens, err := send[gameapi.Tokens](ctx, p.client, http.MethodPost, "/refresh", gameapi.Refresh{RefreshToken: p.refreshToken})
+		if err != nil {
+			return err
+		}
+		p.client, p.refreshToken = p.as(tokens.Token), tokens.RefreshToken
+	}
+	if err := p.claim(ctx, day); err != nil {
+		return err
+	}
+	if err := p.compete(ctx); err != nil {
+		return err
+	}
+	if err := p.shop(ctx, day); err != nil {
+		return err
+	}
+	return p.save(ctx, now)
+}
+
+func (p *livePlayer) claim(ctx context.Context, day int) error {
+	if p.dice.IntN(8) == 0 {
+		return nil // Some leave their mail unread.
+	}
+	claimed, err := send[gameapi.ClaimedItems](ctx, p.withKey(rand.Text()), http.MethodPost, "/inbox/claim-all", none{})
+	for _, item := range claimed.Items {
+		p.receive(day, item.Rewards)
+	}
+	return err
+}
+
+// receive counts currency. Goods are counted when their delivery is taken in.
+func (p *livePlayer) receive(day int, rewards []wallet.Amount) {
+	for _, reward := range rewards {
+		if reward.Resource == gems || reward.Resource == coins {
+			p.balances[reward.Resource] += reward.Amount
+			p.books.add(day, reward.Resource, flow{Granted: reward.Amount})
+		}
+	}
+}
+
+func (p *livePlayer) compete(ctx context.Context) error {
+	minutes := 3 + p.dice.IntN(1+int(25*p.keenness))
+	p.progress.MinutesPlayed += minutes
+	p.progress.Experience += minutes * (30 + p.dice.IntN(20))
+	p.progress.Level, p.progress.Stage = 1+p.progress.Experience/600, 1+p.progress.MinutesPlayed/6
+	for _, board := range []struct {
+		name          string
+		chance, score int
+	}{
+		{"weekly", 85, 400*p.progress.Level + p.dice.IntN(1+int(4000*p.keenness))},
+		{"monsters", 60, minutes * (1 + p.dice.IntN(4))},
+		{"fastest-lap", 30, 41_000 + 30_000/p.progress.Level + p.dice.IntN(15_000)},
+	} {
+		if p.dice.IntN(100) >= board.chance {
+			continue
+		}
+		score := gameapi.ScoreSubmission{Score: int64(board.score)}
+		if _, err := send[none](ctx, p.withKey(rand.Text()), http.MethodPost, "/leaderboards/"+board.name+"/scores", score); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (p *livePlayer) shop(ctx context.Context, day int) error {
+	for _, ware := range []struct {
+		reason, resource string
+		price            int64
+		chance           int
+	}{
+		{"hero upgrade", coins, 150, 55}, {"gear repair", coins, 40, 50}, {"crafting", coins, 90, 30},
+		{"summon", gems, 30, 25}, {"revive", gems, 5, 35}, {"energy refill", gems, 10, 30},
+	} {
+		if p.dice.IntN(100) >= ware.chance || p.balances[ware.resource] < ware.price {
+			continue
+		}
+		spending := gameapi.Spending{Price: []wallet.Amount{{Resource: ware.resource, Amount: ware.price}}, Reason: ware.reason}
+		if _, err := send[none](ctx, p.withKey(rand.Text()), http.MethodPost, "/wallet/spend", spending); err != nil {
+			return err
+		}
+		p.balances[ware.resource] -= ware.price
+		p.books.add(day, ware.resource, flow{Spent: ware.price})
+	}
+	return nil
+}
+
+func (p *livePlayer) save(ctx context.Context, now time.Time) error {
+	waiting, err := get[gameapi.Deliveries](ctx, p.client, "/deliveries")
+	if err != nil {
+		return err
+	}
+	at := gameapi.SaveCondition{Timestamp: now.UnixMilli()}
+	withGoods := at
+	p.potions = max(p.potions-p.dice.Int64N(2), 0)
+	for _, delivery := range waiting.Deliveries {
+		p.potions += delivery.Amount
+		withGoods.Deliveries = append(withGoods.Deliveries, delivery.ID)
+	}
+	progressValue, progressErr := json.Marshal(p.progress)
+	bagValue, bagErr := json.Marshal(bag{p.potions})
+	if err := cmp.Or(progressErr, bagErr); err != nil {
+		return err
+	}
+	_, err = send[none](ctx, p.client, http.MethodPut, "/saves", gameapi.SaveWrites{Entries: []gameapi.SaveWrite{
+		{Key: "progress", Value: input.Measured{Raw: progressValue}, SaveCondition: at},
+		{Key: "bag", Value: input.Measured{Raw: bagValue}, SaveCondition: withGoods},
+	}})
+	return err
+}
