@@ -17,7 +17,7 @@ func asYAML(value input.Raw) string {
 	if value == nil || string(value) == "null" {
 		return ""
 	}
-	text, _ := input.ToYAML(value) // It is a setting's own encoding.
+	text, _ := input.ToYAML(value) // It is JSON that the server wrote.
 	return string(text)
 }
 
