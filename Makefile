@@ -5,7 +5,7 @@ SQLC  = CGO_ENABLED=0 go tool -modfile=tools/sqlc/go.mod sqlc
 TEMPL = CGO_ENABLED=0 go tool -modfile=tools/templ/go.mod templ
 LINT  = CGO_ENABLED=0 go tool -modfile=tools/lint/go.mod golangci-lint
 
-.PHONY: help run build test lint generate verify postgres
+.PHONY: help run build test lint generate verify postgres chromium
 
 help: ## Show this list
 	@awk -F ':.*## ' '/^[a-z]+:.*## / { printf "  make %-9s %s\n", $$1, $$2 }' Makefile
@@ -16,12 +16,13 @@ run: build postgres ## Start the demo game on a private PostgreSQL
 build: ## Build bin/guildhall
 	CGO_ENABLED=0 go build -o bin/guildhall ./cmd/server
 
-test: postgres ## Run every test, on real PostgreSQL
+test: postgres chromium ## Run every test, on real PostgreSQL and in a real browser
 	go test $(RACE) ./...
 
-lint: ## Run go vet and golangci-lint on all code
+lint: ## Run go vet and golangci-lint, and check the console's script and stylesheet
 	go vet ./...
 	$(LINT) run ./...
+	tools/web/lint.sh
 
 generate: ## Regenerate internal/db from sql/, and the console's Go from its templates
 	$(SQLC) generate
@@ -36,3 +37,6 @@ verify: postgres ## Check that generated code and go.mod are fresh, and that Pos
 
 postgres:
 	@tools/postgres.sh
+
+chromium:
+	@tools/chromium.sh
