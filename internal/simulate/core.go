@@ -124,7 +124,7 @@ func awaitPrizes(ctx context.Context, byRank []*corePlayer) error {
 	if last.prize == nil {
 		return nil
 	}
-	return await(ctx, "the week's prizes did not arrive"+needsWorker, func() (bool, error) {
+	return await("the week's prizes did not arrive"+needsWorker, func() (bool, error) {
 		inbox, err := get[gameapi.Inbox](ctx, last.client, "/inbox")
 		return len(inbox.Items) > 0, err
 	})

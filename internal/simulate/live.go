@@ -122,7 +122,7 @@ func (g *liveGame) moveTo(ctx context.Context, day int) (time.Time, error) {
 		return then, err
 	}
 	// The game API may be another process, which learns of the move a little later.
-	return then, await(ctx, "the game API's clock did not move", func() (bool, error) {
+	return then, await("the game API's clock did not move", func() (bool, error) {
 		seen, err := get[gameapi.Time](ctx, g.guest, "/time")
 		return clock.Day(seen.Now, g.zone).Equal(g.date(day)), err
 	})

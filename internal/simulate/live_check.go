@@ -37,7 +37,7 @@ type rows[Row any] struct {
 }
 
 func (g *liveGame) awaitRow(ctx context.Context, failure, selection string) error {
-	return await(ctx, failure+needsWorker, func() (bool, error) {
+	return await(failure+needsWorker, func() (bool, error) {
 		page, err := get[rows[none]](ctx, g.operator, "/tables/"+selection)
 		return len(page.Rows) > 0, err
 	})
@@ -129,7 +129,7 @@ func (g *liveGame) checkRetention(ctx context.Context) error {
 }
 
 func (g *liveGame) checkRecent(ctx context.Context) error {
-	return await(ctx, "nobody was active in the last 30 minutes", func() (bool, error) {
+	return await("nobody was active in the last 30 minutes", func() (bool, error) {
 		recent, err := get[stats.Recent](ctx, g.operator, "/stats/recent")
 		return recent.Active > 0, err
 	})

@@ -67,8 +67,8 @@ func Run(ctx context.Context, options Options) error {
 	started := time.Now()
 	if err := play(ctx, &run{
 		Options:  options,
-		guest:    client{http: web, base: options.GameURL + "/v1", game: options.Game},
-		operator: client{http: web, base: options.OpsURL + "/ops/v1", game: options.Game, token: options.Token},
+		guest:    client{HTTP: web, Patience: patience, Base: options.GameURL + "/v1", Game: options.Game},
+		operator: client{HTTP: web, Patience: patience, Base: options.OpsURL + "/ops/v1", Game: options.Game, Token: options.Token},
 	}); err != nil {
 		return err
 	}
@@ -104,14 +104,12 @@ func together[Player any](ctx context.Context, step string, players []Player, do
 }
 
 // await polls for what the server does in the background.
-func await(ctx context.Context, failure string, done func() (bool, error)) error {
+func await(failure string, done func() (bool, error)) error {
 	for deadline := time.Now().Add(patience); time.Now().Before(deadline); {
 		if ok, err := done(); ok || err != nil {
 			return err
 		}
-		if err := sleep(ctx, pollEvery); err != nil {
-			return err
-		}
+		time.Sleep(pollEvery) // The next call ends with its context.
 	}
 	return errors.New(failure)
 }
