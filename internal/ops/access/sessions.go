@@ -50,7 +50,7 @@ func (s *Service) Admit(ctx context.Context, logins []string, name string) (Sess
 	return pg.InTxValue(ctx, s.base.DB.Main, func(tx *pg.Tx) (Session, error) {
 		member, err := db.New(tx).StaffFind(ctx, logins)
 		if pg.NoRows(err) {
-			return Session{}, fault.New(fault.Forbidden, CodeNoRole, "you have no role in this game")
+			return Session{}, noRole()
 		} else if err != nil {
 			return Session{}, fmt.Errorf("look a person up: %w", err)
 		}
@@ -59,6 +59,13 @@ func (s *Service) Admit(ctx context.Context, logins []string, name string) (Sess
 }
 
 func (s *Service) begin(ctx context.Context, tx *pg.Tx, member db.Staff, name, by string, lifetime time.Duration) (Session, error) {
+	// Without the lock, a removal at this moment would miss the session, and a new invitation would revive it.
+	member, err := db.New(tx).StaffLock(ctx, member.ID)
+	if pg.NoRows(err) {
+		return Session{}, noRole()
+	} else if err != nil {
+		return Session{}, fmt.Errorf("lock a person: %w", err)
+	}
 	session := Session{rand.Text(), lifetime}
 	if err := db.New(tx).StaffSessionInsert(ctx, db.StaffSessionInsertParams{
 		Hash: hash(session.Secret), StaffID: member.ID, Name: name, Seconds: lifetime.Seconds(),
@@ -85,6 +92,8 @@ func (s *Service) Resume(ctx context.Context, secret string) (staff.Actor, error
 func (s *Service) End(ctx context.Context, secret string) error {
 	return db.New(s.base.DB.Main).StaffSessionDelete(ctx, hash(secret))
 }
+
+func noRole() error { return fault.New(fault.Forbidden, CodeNoRole, "you have no role in this game") }
 
 func actorOf(member db.Staff) staff.Actor {
 	return staff.Actor{Member: member.ID, Name: member.Login, Role: roleOf(member), Revision: member.Revision}

@@ -123,6 +123,12 @@ func createToken(ctx context.Context, call *action.Call, in *NewToken) (issued I
 	if !call.Actor.Role.Covers(in.Role) {
 		return issued, call.Actor.Refuse("create a token of the role " + string(in.Role)).At("role")
 	}
+	if owner := call.Actor.Member; !owner.IsZero() {
+		// Without the lock, the owner's removal at this moment would miss the token.
+		if _, err := lockMember(ctx, call, owner); err != nil {
+			return issued, err
+		}
+	}
 	issued = IssuedToken{Token: Token{ID: id.New(), Name: in.Name, Role: in.Role}, Secret: tokenPrefix + rand.Text()}
 	issued.ExpiresAt, err = db.New(call.Tx).OperatorTokenInsert(ctx, db.OperatorTokenInsertParams{
 		ID: issued.ID, Hash: hash(issued.Secret), Name: in.Name, Role: string(in.Role), OwnerID: call.Actor.Member,
