@@ -32,6 +32,9 @@ var releaseDecoder = input.NewDecoder(reflect.TypeFor[release]())
 func (v *visit) review(e *editor) error {
 	fromReview := e.reviewing
 	e.reviewing = false
+	if e.isNew && v.Settings.Snapshot().Has(e.key()) {
+		return fault.Field("name", "%s exists already", e.key())
+	}
 	plan, err := run(v, v.Settings.Diff, settings.Bundle{Settings: []settings.Document{{Key: e.key(), Value: e.value}}})
 	if refusal, ok := errors.AsType[*fault.Error](err); ok {
 		local := *refusal
@@ -39,9 +42,6 @@ func (v *visit) review(e *editor) error {
 		return &local
 	} else if err != nil {
 		return err
-	}
-	if e.isNew && v.Settings.Snapshot().Has(e.key()) {
-		return fault.Field("name", "%s exists already", e.key())
 	}
 	if !e.isNew && e.base != e.current.Version {
 		if e.overtaken, err = v.changesSince(e); err != nil {
