@@ -95,7 +95,9 @@ func (c Chart) draw(painter *charts.Painter, width int) error {
 	}
 	values := []charts.ValueAxisOption{{
 		Min: new(0.0), Max: new(c.top()), LabelFontStyle: font, LabelCount: gridLines + 1,
-		ValueFormatter: func(value float64) string { return strings.ReplaceAll(humanize.SIWithDigits(value, 1, c.Unit), " ", "") },
+		ValueFormatter: func(value float64) string {
+			return strings.ReplaceAll(humanize.SIWithDigits(value, 1, c.Unit), " ", "")
+		},
 	}}
 	if c.Shape != Lines {
 		return painter.BarChart(charts.BarChartOption{
