@@ -7,7 +7,6 @@ import (
 	"errors"
 	"net/http"
 	"net/url"
-	"path"
 	"slices"
 	"strings"
 	"time"
@@ -105,7 +104,7 @@ func (l *Lobby) leave(w http.ResponseWriter, r *http.Request) error {
 	}
 	parts := []string{provider.Name, attempt.State, attempt.Nonce, attempt.Verifier, base64.RawURLEncoding.EncodeToString([]byte(next))}
 	l.Cookies.set(w, attemptCookie, strings.Join(parts, "."), attemptLifetime)
-	http.Redirect(w, r, address, http.StatusSeeOther) //nolint:gosec // The configured provider's address.
+	http.Redirect(w, r, address, http.StatusSeeOther)
 	return nil
 }
 
@@ -158,8 +157,10 @@ func (l *Lobby) admit(w http.ResponseWriter, r *http.Request, person sso.Person,
 	return nil
 }
 
-// isBelow reports whether an address stays below root, however a browser reads its dots and slashes.
+// isBelow reports whether an address stays below root. http.Redirect and browsers differ over dots,
+// backslashes and fragments, so it may have none that could matter.
 func isBelow(address, root string) bool {
 	u, err := url.Parse(address)
-	return err == nil && strings.HasPrefix(address, root) && !strings.Contains(u.Path, `\`) && strings.HasPrefix(path.Clean(u.Path)+"/", root)
+	return err == nil && strings.HasPrefix(address, root) && !strings.Contains(address, "#") &&
+		!strings.Contains(u.Path, `\`) && !slices.Contains(strings.Split(u.Path, "/"), "..")
 }

@@ -14,6 +14,7 @@ import (
 	"github.com/guildhall/guildhall/internal/http/web"
 	"github.com/guildhall/guildhall/internal/ops/staff"
 	"github.com/guildhall/guildhall/internal/platform/fault"
+	"github.com/guildhall/guildhall/internal/platform/input"
 )
 
 const (
@@ -56,6 +57,9 @@ func (c Cookies) get(r *http.Request, name string) string {
 
 // sessionCookie names a game's cookie. Each game has its own staff, and so its own session.
 func sessionCookie(game string) string { return "game." + game }
+
+// linkCookie is attemptCookie for a link. Links to several games can be open at once.
+func linkCookie(game string) string { return "link." + game }
 
 // SignedIn returns the person whose session a request carries.
 func (c *Console) SignedIn(r *http.Request) (staff.Actor, error) {
@@ -102,7 +106,8 @@ func (v *visit) readForm(csrf string) error {
 	if csrf == "" || !hmac.Equal([]byte(v.r.PostForm.Get(csrfField)), []byte(csrf)) {
 		return forged
 	}
-	return nil
+	// Every other field passes through an action's decoder.
+	return fault.Under(keyField, input.CheckText(v.r.PostForm.Get(keyField)))
 }
 
 // uploadLimit is 0 unless the page runs an action that takes a file, and that the actor may run.
@@ -118,12 +123,12 @@ func (v *visit) uploadLimit() int64 {
 // offerLink leaves the link unused, since chat apps and mail scanners open links to preview them.
 func (v *visit) offerLink() error {
 	v.csrf = rand.Text()
-	v.Lobby.Cookies.set(v.w, attemptCookie, v.csrf, attemptLifetime)
+	v.Lobby.Cookies.set(v.w, linkCookie(v.Name), v.csrf, attemptLifetime)
 	return render(v.w, v.r, http.StatusOK, linkPage(v, v.r.URL.Query().Get("link")))
 }
 
 func (v *visit) redeemLink() error {
-	attempt := v.Lobby.Cookies.get(v.r, attemptCookie)
+	attempt := v.Lobby.Cookies.get(v.r, linkCookie(v.Name))
 	if attempt == "" {
 		return fault.New(fault.Forbidden, "no_cookie", "your browser kept no cookie, so the link is still unused. Open it again over HTTPS, "+
 			"or start the server with GUILDHALL_OPS_URL set to its http:// address")
@@ -135,7 +140,7 @@ func (v *visit) redeemLink() error {
 	if err != nil {
 		return err
 	}
-	v.Lobby.Cookies.set(v.w, attemptCookie, "", -time.Second)
+	v.Lobby.Cookies.set(v.w, linkCookie(v.Name), "", -time.Second)
 	v.Lobby.Cookies.set(v.w, sessionCookie(v.Name), session.Secret, session.Lifetime)
 	return v.redirect("/")
 }

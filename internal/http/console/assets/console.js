@@ -19,7 +19,9 @@ async function refresh() {
     const inUse = part.matches(":active") || (selection?.type === "Range" && selection.containsNode(part, true));
     if (next && !inUse && next.innerHTML !== part.innerHTML) {
       const scrolled = part.querySelector(".scroller")?.scrollLeft ?? 0;
+      const focused = part.querySelector("a:focus")?.getAttribute("href");
       part.replaceChildren(...next.childNodes);
+      [...part.querySelectorAll("a")].find((link) => link.getAttribute("href") === focused)?.focus({ preventScroll: true });
       part.querySelector(".scroller")?.scrollTo(scrolled, 0);
     }
   }
@@ -50,11 +52,29 @@ async function reshape(event) {
   event.preventDefault();
   const body = new URLSearchParams();
   for (const [name, value] of new FormData(form, button)) body.append(name, String(value));
-  const page = await parse(await fetch(form.getAttribute("action") ?? location.href, { method: "POST", body }));
-  const main = page.querySelector("main");
-  if (main) document.querySelector("main")?.replaceWith(main);
-  const added = document.querySelector("main [autofocus]");
+  form.inert = true; // Whatever was typed or pressed meanwhile would be lost.
+  const page = await fetch(form.getAttribute("action") ?? location.href, { method: "POST", body }).then(parse).catch(() => null);
+  form.inert = false;
+  const main = page?.querySelector("main");
+  if (!main?.querySelector("form")) {
+    warn(form, main?.querySelector("[role=alert]")?.textContent ?? "The server did not answer. Try again.");
+    return;
+  }
+  document.querySelector("main")?.replaceWith(main);
+  const added = main.querySelector("[autofocus]");
   if (added instanceof HTMLElement) added.focus();
+}
+
+/**
+ * Shows a failure above a form, which keeps what was typed into it.
+ * @param {HTMLFormElement} form
+ * @param {string} text
+ */
+function warn(form, text) {
+  document.getElementById("warning")?.remove();
+  const banner = Object.assign(document.createElement("p"), { id: "warning", className: "banner bad", role: "alert", textContent: text });
+  form.prepend(banner);
+  banner.scrollIntoView({ block: "center" });
 }
 
 /**

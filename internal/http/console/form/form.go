@@ -10,6 +10,7 @@ import (
 	"errors"
 	"fmt"
 	"net/url"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -30,8 +31,11 @@ const (
 	addOp    = "add:"
 	removeOp = "remove:"
 	// localTime is how a datetime-local control writes its value.
-	localTime = "2006-01-02T15:04:05"
+	localTime  = "2006-01-02T15:04:05"
+	timeFormat = "date-time"
 )
+
+var wallTime = regexp.MustCompile(`^(\d{4}-\d\d-\d\dT\d\d:\d\d(:\d\d)?)?$`)
 
 // Node is one field of a form, with what was typed into it.
 type Node struct {
@@ -97,10 +101,16 @@ func (n *Node) show(value input.Raw) string {
 	} else if json.Unmarshal(value, &text) != nil {
 		return string(value)
 	}
-	if instant, err := time.Parse(time.RFC3339, text); err == nil && n.isTime() {
-		return instant.In(n.zone).Format(localTime)
+	instant, err := time.Parse(time.RFC3339, text)
+	if err != nil || n.Schema.Format != timeFormat {
+		return text
 	}
-	return text
+	// A wall clock cannot tell a fraction of a second, or which is meant of an hour that comes twice.
+	wall := instant.In(n.zone).Format(localTime)
+	if read, err := clock.ParseTime(wall, n.zone); err != nil || !read.Equal(instant) {
+		return instant.In(n.zone).Format(time.RFC3339Nano)
+	}
+	return wall
 }
 
 // Read returns the form of an object as it was submitted, after any button that reshapes it.
@@ -207,7 +217,7 @@ func (n *Node) JSON() (input.Raw, error) {
 	switch joined := bytes.Join(parts, []byte(",")); {
 	case n.Open:
 		return fmt.Appendf(nil, "{%s}", joined), nil
-	case parts != nil:
+	case parts != nil || n.Required:
 		return fmt.Appendf(nil, "[%s]", joined), nil
 	}
 	return nil, nil
@@ -224,7 +234,7 @@ func (n *Node) scalar() (input.Raw, error) {
 		return nil, nil
 	case n.isRaw():
 		return YAML(n.Text)
-	case n.isTime():
+	case n.Schema.Format == timeFormat:
 		instant, err := clock.ParseTime(text, n.zone)
 		if err != nil {
 			return nil, fault.Field("", "%v", err)
@@ -271,4 +281,6 @@ func (n *Node) Blame(err error) bool {
 func (n *Node) isObject() bool { return n.Schema.Type == huma.TypeObject }
 func (n *Node) isList() bool   { return n.Schema.Type == huma.TypeArray }
 func (n *Node) isRaw() bool    { return n.Schema.Type == "" }
-func (n *Node) isTime() bool   { return n.Schema.Format == "date-time" }
+
+// isTime reports whether a datetime-local control can hold the text. It would drop any other.
+func (n *Node) isTime() bool { return n.Schema.Format == timeFormat && wallTime.MatchString(n.Text) }
