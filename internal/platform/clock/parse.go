@@ -9,10 +9,14 @@ import (
 
 // ParseTime reads a time as people type it. One that names no zone is a wall time in the given one.
 func ParseTime(text string, zone *time.Location) (time.Time, error) {
-	// A plus sign that was not escaped in a URL arrives as a space.
 	text = strings.TrimSpace(text)
 	if date, rest, ok := strings.Cut(strings.Replace(text, "T", " ", 1), " "); ok {
-		text = date + "T" + strings.Replace(rest, " ", "+", 1)
+		wall, offset, _ := strings.Cut(strings.TrimSpace(rest), " ")
+		// A plus sign that was not escaped in a URL arrives as a space.
+		if offset = strings.TrimSpace(offset); offset != "" && '0' <= offset[0] && offset[0] <= '9' {
+			offset = "+" + offset
+		}
+		text = date + "T" + wall + offset
 	}
 	for _, layout := range []string{time.RFC3339, "2006-01-02T15:04Z07:00", "2006-01-02T15:04:05", "2006-01-02T15:04"} {
 		instant, err := time.ParseInLocation(layout, text, zone)

@@ -86,6 +86,9 @@ func (c Channel) check(earlier []Channel) error {
 	if len(problems) != 1 {
 		return fault.Field("", "expected exactly one of slack, feishu and webhook")
 	}
+	if c.EventsOnly && c.Webhook == nil {
+		return fault.Field("eventsOnly", "only a webhook takes events, so this channel would get nothing")
+	}
 	return cmp.Or(fault.Under("name", input.CheckName(c.Name)), problems[0])
 }
 
@@ -108,13 +111,15 @@ func checkFileRoots(games []Game) error {
 	for i, game := range games {
 		switch f := game.Files; {
 		case f.S3 != nil:
-			roots[i] = strings.TrimSuffix(f.S3.Endpoint, "/") + path.Join("/", f.S3.Bucket, f.S3.Prefix) + "/"
+			endpoint, _ := url.Parse(f.S3.Endpoint) // It has been checked.
+			host := strings.TrimSuffix(strings.TrimSuffix(strings.ToLower(endpoint.Host), ":443"), ":80")
+			roots[i] = "s3://" + host + path.Join("/", f.S3.Bucket, f.S3.Prefix) + "/"
 		case f.Dir != "":
 			absolute, err := filepath.Abs(f.Dir)
 			if err != nil {
 				return err
 			}
-			roots[i] = filepath.ToSlash(absolute) + "/"
+			roots[i] = strings.TrimSuffix(filepath.ToSlash(followLinks(absolute)), "/") + "/"
 		default:
 			continue
 		}
@@ -125,6 +130,17 @@ func checkFileRoots(games []Game) error {
 		}
 	}
 	return nil
+}
+
+// followLinks resolves as much of an absolute path as exists.
+func followLinks(name string) string {
+	if resolved, err := filepath.EvalSymlinks(name); err == nil {
+		return resolved
+	}
+	if parent := filepath.Dir(name); parent != name {
+		return filepath.Join(followLinks(parent), filepath.Base(name))
+	}
+	return name
 }
 
 func required(field, value string) error {
