@@ -252,13 +252,14 @@ func (q *Queries) InboxLock(ctx context.Context, arg InboxLockParams) ([]InboxLo
 	return items, nil
 }
 
-const inboxMarkClaimed = `-- name: InboxMarkClaimed :exec
+const inboxMarkClaimed = `-- name: InboxMarkClaimed :many
 WITH claimed AS (
     UPDATE inbox_items SET claimed_at = $1::timestamptz WHERE id = ANY($2::uuid[]) RETURNING kind, source
 )
 INSERT INTO mailing_claims AS c (source, claims)
 SELECT claimed.source, count(*) FROM claimed WHERE claimed.kind = 'mail' GROUP BY 1 ORDER BY 1
 ON CONFLICT (source) DO UPDATE SET claims = c.claims + excluded.claims
+RETURNING recalled
 `
 
 type InboxMarkClaimedParams struct {
@@ -266,7 +267,23 @@ type InboxMarkClaimedParams struct {
 	IDs []id.ID
 }
 
-func (q *Queries) InboxMarkClaimed(ctx context.Context, arg InboxMarkClaimedParams) error {
-	_, err := q.db.Exec(ctx, inboxMarkClaimed, arg.Now, arg.IDs)
-	return err
+// Returns, for each mail among the items, whether it has been recalled since they were locked.
+func (q *Queries) InboxMarkClaimed(ctx context.Context, arg InboxMarkClaimedParams) ([]bool, error) {
+	rows, err := q.db.Query(ctx, inboxMarkClaimed, arg.Now, arg.IDs)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []bool
+	for rows.Next() {
+		var recalled bool
+		if err := rows.Scan(&recalled); err != nil {
+			return nil, err
+		}
+		items = append(items, recalled)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
 }

@@ -135,8 +135,10 @@ func (q *Queries) MailingLock(ctx context.Context, argID id.ID) (Mailing, error)
 }
 
 const mailingRecall = `-- name: MailingRecall :one
-UPDATE mailings m SET state = 'recalled' WHERE m.id = $1
-RETURNING coalesce((SELECT c.claims FROM mailing_claims c WHERE c.source = m.source), 0)::bigint AS claims
+WITH mailing AS (UPDATE mailings m SET state = 'recalled' WHERE m.id = $1 RETURNING m.source)
+INSERT INTO mailing_claims (source, claims, recalled) SELECT mailing.source, 0, true FROM mailing
+ON CONFLICT (source) DO UPDATE SET recalled = true
+RETURNING claims
 `
 
 func (q *Queries) MailingRecall(ctx context.Context, argID id.ID) (int64, error) {

@@ -159,8 +159,9 @@ func (q *Queries) PlayerRename(ctx context.Context, arg PlayerRenameParams) (Pla
 
 const playersByNickname = `-- name: PlayersByNickname :many
 SELECT id, nickname, created_at FROM players
-WHERE lower(nickname) COLLATE "C" BETWEEN lower($1::text) AND lower($1::text) || $2::text
-ORDER BY lower(nickname) COLLATE "C", id LIMIT $3::int
+WHERE lower(nickname COLLATE letter_case) COLLATE "C" >= lower($1::text COLLATE letter_case) COLLATE "C"
+  AND lower(nickname COLLATE letter_case) COLLATE "C" <= (lower($1::text COLLATE letter_case) || $2::text) COLLATE "C"
+ORDER BY lower(nickname COLLATE letter_case) COLLATE "C", id LIMIT $3::int
 `
 
 type PlayersByNicknameParams struct {

@@ -361,14 +361,16 @@ func (q *Queries) StatsRollCurrency(ctx context.Context, arg StatsRollCurrencyPa
 
 const statsRollDay = `-- name: StatsRollDay :exec
 WITH called AS (
-    DELETE FROM activity a WHERE a.slot < $2 RETURNING a.players
+    SELECT a.players FROM activity a WHERE a.slot >= $2 AND a.slot < $3
+), dropped AS (
+    DELETE FROM activity old WHERE old.slot < $4
 ), joined AS (
-    SELECT p.id, p.country, p.platform, p.build FROM players p WHERE p.created_at >= $3 AND p.created_at < $2
+    SELECT p.id, p.country, p.platform, p.build FROM players p WHERE p.created_at >= $2 AND p.created_at < $3
 ), active AS MATERIALIZED (
     SELECT unnest(players) AS id FROM called UNION SELECT id FROM joined
 ), totals AS (
     INSERT INTO stats_days (day, starts_at, ends_at, active, new_players)
-    VALUES ($1, $3, $2, (SELECT count(*) FROM active), (SELECT count(*) FROM joined))
+    VALUES ($1, $2, $3, (SELECT count(*) FROM active), (SELECT count(*) FROM joined))
 ), cohort AS (
     INSERT INTO stats_retention (dimension, day, value, players)
     SELECT part.dimension, $1, part.value, count(*)
@@ -399,12 +401,19 @@ FROM due WHERE (r.dimension, r.day, r.value) = (due.dimension, due.day, due.valu
 
 type StatsRollDayParams struct {
 	Day      time.Time
-	EndsAt   time.Time
 	StartsAt time.Time
+	EndsAt   time.Time
+	KeepFrom time.Time
 }
 
-// Rolls one day up and drops its detail, all or nothing. A second run for the day fails on the key.
+// Rolls one day up and drops its detail, but for the end that the figures of the last 30 minutes
+// still read. It is all or nothing, and a second run for the day fails on the key.
 func (q *Queries) StatsRollDay(ctx context.Context, arg StatsRollDayParams) error {
-	_, err := q.db.Exec(ctx, statsRollDay, arg.Day, arg.EndsAt, arg.StartsAt)
+	_, err := q.db.Exec(ctx, statsRollDay,
+		arg.Day,
+		arg.StartsAt,
+		arg.EndsAt,
+		arg.KeepFrom,
+	)
 	return err
 }

@@ -46,10 +46,12 @@ CREATE TABLE mailings (
 );
 CREATE INDEX mailings_sending ON mailings (id) WHERE state = 'sending';
 
--- Apart from mailings, so that a claim never waits for a batch that is being sent.
+-- Apart from mailings, so that a claim never waits for a batch that is being sent. A recall and
+-- the claims that are under way take turns on this row.
 CREATE TABLE mailing_claims (
-    source text COLLATE "C" PRIMARY KEY,
-    claims bigint NOT NULL
+    source   text COLLATE "C" PRIMARY KEY,
+    claims   bigint NOT NULL,
+    recalled boolean NOT NULL DEFAULT false
 );
 
 INSERT INTO mailings (id, source, created_at, author, title, body, rewards, expires_at, paid_for, audience, players, sent, state)

@@ -6,6 +6,24 @@ ALTER TABLE players
     ADD COLUMN platform text NOT NULL DEFAULT '',
     ADD COLUMN build    text NOT NULL DEFAULT '';
 
+-- Decides which letters differ only in case. The database's own locale may be C, which knows only ASCII.
+-- +goose StatementBegin
+DO $$
+DECLARE
+    definition text;
+BEGIN
+    FOREACH definition IN ARRAY ARRAY['locale = "C.UTF-8"', 'locale = "en_US.UTF-8"', 'provider = icu, locale = "und"'] LOOP
+        BEGIN
+            EXECUTE 'CREATE COLLATION letter_case (' || definition || ')';
+            RETURN;
+        EXCEPTION WHEN invalid_parameter_value OR feature_not_supported THEN
+            NULL;
+        END;
+    END LOOP;
+    CREATE COLLATION letter_case FROM "C";
+END $$;
+-- +goose StatementEnd
+
 -- A device's hash covers its package, so a search by device id has to try each.
 CREATE TABLE packages (
     position bigint GENERATED ALWAYS AS IDENTITY,
@@ -13,7 +31,7 @@ CREATE TABLE packages (
 );
 
 -- Who made a call in the five minutes from slot. A row holds many players, who may be in other
--- rows too; it lasts until its day has been rolled up.
+-- rows too; it lasts until its day, or at most the next, has been rolled up.
 CREATE TABLE activity (
     slot    timestamptz NOT NULL,
     players uuid[] NOT NULL

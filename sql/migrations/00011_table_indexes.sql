@@ -6,7 +6,7 @@
 DROP INDEX CONCURRENTLY IF EXISTS players_created;
 CREATE INDEX CONCURRENTLY players_created ON players (created_at, id);
 DROP INDEX CONCURRENTLY IF EXISTS players_nickname;
-CREATE INDEX CONCURRENTLY players_nickname ON players ((lower(nickname) COLLATE "C"), id);
+CREATE INDEX CONCURRENTLY players_nickname ON players ((lower(nickname COLLATE letter_case) COLLATE "C"), id);
 DROP INDEX CONCURRENTLY IF EXISTS ledger_id;
 CREATE INDEX CONCURRENTLY ledger_id ON ledger (id);
 DROP INDEX CONCURRENTLY IF EXISTS ledger_created;

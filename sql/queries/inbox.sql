@@ -32,13 +32,15 @@ WHERE i.id = ANY(array(
 ORDER BY i.id
 FOR NO KEY UPDATE;
 
--- name: InboxMarkClaimed :exec
+-- Returns, for each mail among the items, whether it has been recalled since they were locked.
+-- name: InboxMarkClaimed :many
 WITH claimed AS (
     UPDATE inbox_items SET claimed_at = @now::timestamptz WHERE id = ANY(@ids::uuid[]) RETURNING kind, source
 )
 INSERT INTO mailing_claims AS c (source, claims)
 SELECT claimed.source, count(*) FROM claimed WHERE claimed.kind = 'mail' GROUP BY 1 ORDER BY 1
-ON CONFLICT (source) DO UPDATE SET claims = c.claims + excluded.claims;
+ON CONFLICT (source) DO UPDATE SET claims = c.claims + excluded.claims
+RETURNING recalled;
 
 -- Keeps items that expired during a pause, or do so within an hour of its end. Without a resource it keeps them all.
 -- name: InboxExtend :exec

@@ -73,8 +73,10 @@ SET sent = sent + @more, sent_through = sqlc.narg(sent_through), state = CASE WH
 WHERE id = @id;
 
 -- name: MailingRecall :one
-UPDATE mailings m SET state = 'recalled' WHERE m.id = @id
-RETURNING coalesce((SELECT c.claims FROM mailing_claims c WHERE c.source = m.source), 0)::bigint AS claims;
+WITH mailing AS (UPDATE mailings m SET state = 'recalled' WHERE m.id = @id RETURNING m.source)
+INSERT INTO mailing_claims (source, claims, recalled) SELECT mailing.source, 0, true FROM mailing
+ON CONFLICT (source) DO UPDATE SET recalled = true
+RETURNING claims;
 
 -- name: CheckMailingsAreCounted :many
 SELECT format('mailing %s counts %s players but reached %s', m.id, m.sent, coalesce(i.items, 0))::text

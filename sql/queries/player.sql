@@ -32,8 +32,9 @@ SELECT name FROM packages ORDER BY position LIMIT @most::int;
 
 -- name: PlayersByNickname :many
 SELECT id, nickname, created_at FROM players
-WHERE lower(nickname) COLLATE "C" BETWEEN lower(@prefix::text) AND lower(@prefix::text) || @last_character::text
-ORDER BY lower(nickname) COLLATE "C", id LIMIT @most::int;
+WHERE lower(nickname COLLATE letter_case) COLLATE "C" >= lower(sqlc.arg(prefix)::text COLLATE letter_case) COLLATE "C"
+  AND lower(nickname COLLATE letter_case) COLLATE "C" <= (lower(sqlc.arg(prefix)::text COLLATE letter_case) || sqlc.arg(last_character)::text) COLLATE "C"
+ORDER BY lower(nickname COLLATE letter_case) COLLATE "C", id LIMIT @most::int;
 
 -- name: SessionsLive :many
 SELECT coalesce(

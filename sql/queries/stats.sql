@@ -13,10 +13,13 @@ SELECT day, ends_at FROM stats_days ORDER BY day DESC LIMIT 1;
 -- name: ActivityFirstSlot :one
 SELECT slot FROM activity ORDER BY slot LIMIT 1;
 
--- Rolls one day up and drops its detail, all or nothing. A second run for the day fails on the key.
+-- Rolls one day up and drops its detail, but for the end that the figures of the last 30 minutes
+-- still read. It is all or nothing, and a second run for the day fails on the key.
 -- name: StatsRollDay :exec
 WITH called AS (
-    DELETE FROM activity a WHERE a.slot < @ends_at RETURNING a.players
+    SELECT a.players FROM activity a WHERE a.slot >= @starts_at AND a.slot < @ends_at
+), dropped AS (
+    DELETE FROM activity old WHERE old.slot < @keep_from
 ), joined AS (
     SELECT p.id, p.country, p.platform, p.build FROM players p WHERE p.created_at >= @starts_at AND p.created_at < @ends_at
 ), active AS MATERIALIZED (

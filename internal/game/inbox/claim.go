@@ -2,7 +2,9 @@ package inbox
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/go-json-experiment/json"
@@ -19,6 +21,8 @@ import (
 
 // MaxClaimed is how many items one call of ClaimAll takes.
 const MaxClaimed = 500
+
+var errRecalled = errors.New("a mail was recalled while it was being claimed")
 
 // Claimed is an item that has been paid.
 type Claimed struct {
@@ -63,6 +67,16 @@ func (s *Service) ClaimAll(ctx context.Context, player id.ID, keyName string) (h
 		}
 	}
 	return s.claims.Do(ctx, request)
+}
+
+// runClaims starts again if a recall overtook it, and then finds that mail recalled.
+func (s *Service) runClaims(ctx context.Context, requests []claim) ([]batch.Result[Haul], error) {
+	for {
+		results, err := batch.InTx(s.frame.DB.Batch, s.claimBatch)(ctx, requests)
+		if !errors.Is(err, errRecalled) {
+			return results, err
+		}
+	}
 }
 
 func (s *Service) claimBatch(ctx context.Context, tx *pg.Tx, requests []claim) ([]batch.Result[Haul], error) {
@@ -142,8 +156,12 @@ func (s *Service) pay(ctx context.Context, tx *pg.Tx, items []*lockedItem, now t
 		return nil
 	}
 	paid := batch.Column(events, func(event jobs.Event[Claimed]) id.ID { return event.Payload.Item })
-	if err := db.New(tx).InboxMarkClaimed(ctx, db.InboxMarkClaimedParams{IDs: paid, Now: now}); err != nil {
+	recalled, err := db.New(tx).InboxMarkClaimed(ctx, db.InboxMarkClaimedParams{IDs: paid, Now: now})
+	if err != nil {
 		return fmt.Errorf("mark items claimed: %w", err)
+	}
+	if slices.Contains(recalled, true) {
+		return errRecalled
 	}
 	return s.Claims.Publish(ctx, tx, events)
 }

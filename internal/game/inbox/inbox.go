@@ -69,7 +69,7 @@ func New(frame game.Frame, wallets *wallet.Service) *Service {
 		sent:   frame.Metrics.NewCounterVec(prometheus.CounterOpts{Name: "inbox_sent_total", Help: "Items put into inboxes."}, []string{"kind"}),
 	}
 	s.claims = batch.New(batch.Config[claim, Haul]{
-		Run: batch.InTx(frame.DB.Batch, s.claimBatch), Key: func(c claim) id.ID { return c.player },
+		Run: s.runClaims, Key: func(c claim) id.ID { return c.player },
 	})
 	s.declareOperations()
 	frame.Invariants.Declare("claimed items, and no others, are paid exactly once", (*db.Queries).CheckClaimsArePaid)

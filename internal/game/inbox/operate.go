@@ -37,7 +37,7 @@ func (s *Service) declareOperations() {
 
 func (s *Service) extend(ctx context.Context, pauses []jobs.Event[settings.Resumed]) error {
 	for _, pause := range pauses {
-		items := db.InboxExtendParams{Since: pause.Payload.PausedAt, Until: pause.OccurredAt.Add(Grace), Resumed: pause.OccurredAt}
+		items := db.InboxExtendParams{Since: pause.Payload.PausedAt, Until: s.frame.Clock.Now().Add(Grace), Resumed: pause.OccurredAt}
 		if pause.Payload.Kind == wallet.ResourceKind {
 			items.Resource = pause.Payload.Name
 		} else if pause.Payload.Kind != calendar.Kind {

@@ -68,6 +68,18 @@ func (r *Rules) periodAt(t time.Time) (start time.Time, end *time.Time) {
 	return r.schedule.Last(t), new(r.schedule.Next(t))
 }
 
+// periodsInADay counts the periods that end on a day on which any does. Cron gives all such days the same times.
+func (r *Rules) periodsInADay() int64 {
+	if r.Reset == "" {
+		return 1
+	}
+	first, periods := r.schedule.Next(time.Unix(0, 0)), int64(1)
+	for end := r.schedule.Next(first); end.After(first) && end.Sub(first) < 24*time.Hour; end = r.schedule.Next(end) {
+		periods++
+	}
+	return periods
+}
+
 func (r *Rules) checkScore(score int64) error {
 	switch {
 	case r.MinScore != nil && score < *r.MinScore:

@@ -108,7 +108,7 @@ func (s *Service) payNext(ctx context.Context, tx *pg.Tx, period int64) (more bo
 	if err != nil || row.State != db.PeriodStateRanked {
 		return false, err
 	}
-	if paused := s.rules.Running(row.Board) != nil; paused {
+	if s.rules.Paused(row.Board) {
 		return false, nil
 	}
 	var tiers prize.Tiers

@@ -3,6 +3,7 @@ package prize
 
 import (
 	"cmp"
+	"math"
 	"slices"
 
 	"github.com/guildhall/guildhall/internal/game/wallet"
@@ -49,10 +50,10 @@ func (tiers Tiers) For(rank int64) []wallet.Amount {
 	return nil
 }
 
-// Payouts describes the prizes to the check on an operator's cap.
-func (tiers Tiers) Payouts() (payouts []action.Payout) {
+// Payouts describes a day's prizes, which are won so many times in it, to the check on an operator's cap.
+func (tiers Tiers) Payouts(times int64) (payouts []action.Payout) {
 	for _, tier := range tiers {
-		payouts = append(payouts, wallet.Payouts(tier.Rewards, tier.ToRank-tier.FromRank+1)...)
+		payouts = append(payouts, wallet.Payouts(tier.Rewards, times*min(tier.ToRank-tier.FromRank+1, math.MaxInt64/times))...)
 	}
 	return payouts
 }

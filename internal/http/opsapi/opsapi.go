@@ -3,24 +3,19 @@
 package opsapi
 
 import (
-	"bytes"
 	"fmt"
 	"maps"
 	"net/http"
-	"net/url"
 	"slices"
 	"strings"
 
 	"github.com/danielgtaylor/huma/v2"
 	"github.com/danielgtaylor/huma/v2/adapters/humago"
-	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/guildhall/guildhall/internal/http/web"
 	"github.com/guildhall/guildhall/internal/ops/access"
 	"github.com/guildhall/guildhall/internal/ops/action"
 	"github.com/guildhall/guildhall/internal/ops/staff"
-	"github.com/guildhall/guildhall/internal/platform/fault"
-	"github.com/guildhall/guildhall/internal/platform/input"
 )
 
 const (
@@ -132,58 +127,4 @@ func splitInput(api *web.API[staff.Actor], entry action.Entry) (params []*huma.P
 		}
 	}
 	return params, body
-}
-
-// joinInput returns the body with the parameters added as its first members.
-func joinInput(r *http.Request, body []byte, params []*huma.Param) (input.Raw, error) {
-	members, isObject := bytes.CutPrefix(bytes.TrimLeft(body, "\ufeff \t\r\n"), []byte("{"))
-	if !isObject {
-		return body, nil // The action's decoder says what is wrong with it.
-	}
-	// A pair that cannot be read must not be passed over: it may be the filter that narrows an export.
-	query, err := url.ParseQuery(r.URL.RawQuery)
-	if err != nil {
-		return nil, fault.New(fault.Malformed, "malformed_query", "escape each %% and ; in the query, as %%25 and %%3B")
-	}
-	var given [][]byte
-	for _, param := range params {
-		texts := query[param.Name]
-		if param.In == "path" {
-			texts = []string{r.PathValue(param.Name)}
-		}
-		value, err := paramJSON(param.Schema, slices.DeleteFunc(texts, func(text string) bool { return text == "" }))
-		if err != nil {
-			return nil, fault.Under(param.Name, err)
-		}
-		if value != nil {
-			given = append(given, fmt.Appendf(nil, "%q:%s", param.Name, value))
-		}
-	}
-	if len(given) > 0 && !bytes.HasPrefix(bytes.TrimSpace(members), []byte("}")) {
-		given = append(given, nil)
-	}
-	return slices.Concat([]byte("{"), bytes.Join(given, []byte(",")), members), nil
-}
-
-// paramJSON returns nil for a parameter that was not given. A list is the parameter repeated.
-func paramJSON(schema *huma.Schema, texts []string) ([]byte, error) {
-	values, isList := make([][]byte, len(texts)), schema.Type == huma.TypeArray
-	if isList {
-		schema = schema.Items
-	}
-	for i, text := range texts {
-		if err := input.CheckText(text); err != nil {
-			return nil, err
-		}
-		if values[i] = []byte(text); schema.Type == huma.TypeString || !jsontext.Value(text).IsValid() {
-			values[i], _ = jsontext.AppendQuote(nil, text)
-		}
-	}
-	switch {
-	case len(values) == 0:
-		return nil, nil
-	case isList:
-		return slices.Concat([]byte("["), bytes.Join(values, []byte(",")), []byte("]")), nil
-	}
-	return values[0], nil
 }

@@ -10,7 +10,10 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/guildhall/guildhall/internal/app/apptest"
+	"github.com/guildhall/guildhall/internal/ops/action"
 	"github.com/guildhall/guildhall/internal/ops/staff"
+	"github.com/guildhall/guildhall/internal/platform/fault"
+	"github.com/guildhall/guildhall/internal/platform/id"
 	"github.com/guildhall/guildhall/internal/platform/pg/pgtest"
 )
 
@@ -21,6 +24,11 @@ func TestEachRoleIsRefusedWhatItLacks(t *testing.T) {
 	for _, role := range []staff.Role{staff.Viewer, staff.Support, staff.LiveOps, staff.Release, staff.Finance} {
 		operator := g.Ops.As(g.Token(g.App(), role))
 		for _, entry := range g.App().Actions.Entries() {
+			if entry.Personal { // It has no route, and no token may run it.
+				_, err := entry.Run(t.Context(), action.Request{Actor: staff.Actor{Member: id.New(), Token: id.New(), Role: role}})
+				assert.True(t, fault.Is(err, "forbidden"), "a token of %s running %s", role, entry.Name)
+				continue
+			}
 			reply := operator.Do(entry.Method, "/ops/v1"+regexp.MustCompile(`\{\w+\}`).ReplaceAllString(entry.Path, "x"), "")
 			assert.Equal(t, !slices.Contains(entry.Roles, role), reply.Status == 403, "%s running %s: %s", role, entry.Name, reply.Body)
 			if role == staff.Viewer && entry.Writes() {
@@ -29,6 +37,22 @@ func TestEachRoleIsRefusedWhatItLacks(t *testing.T) {
 		}
 		operator.Post("/ops/v1/tokens", `{"name":"me","role":"admin"}`).Fails(403, "forbidden")
 	}
+}
+
+func TestNoParameterIsPassedOver(t *testing.T) {
+	g := apptest.New(t)
+	g.Set("leaderboard/b", `{}`)
+	p := g.Player()
+	p.Post("/v1/leaderboards/b/scores", `{"score":1}`).OK()
+	g.Ops.Delete("/ops/v1/leaderboards/b/scores/"+p.ID+"?perod=previous").Fails(422, "unknown_field").At("perod")
+	p.Get("/v1/leaderboards/b").Has("entries.#", "1")
+	assert.Contains(t, g.Ops.Get("/ops/v1/tables/players/export?filters=country:eq:JP").Fails(422, "unknown_field").Body, "did you mean filter?")
+	g.Ops.Put("/ops/v1/config/leaderboard/b?expectedVersion=9", `{"value":{"maxScore":5}}`).Fails(422, "unknown_field").At("expectedVersion")
+	g.Ops.Get("/ops/v1/tables/players?name=ledger").Fails(422, "unknown_field").At("name")
+	g.Ops.Get("/ops/v1/tables/players?%ff=1").Fails(422, "invalid_text")
+	g.Ops.Get("/ops/v1/tables/players?sort=id&sort=nickname").Fails(422, "invalid_field").At("sort")
+	g.Ops.Get("/ops/v1/tables/players?filter=nickname:contains:100%").Fails(400, "malformed_query")
+	g.Ops.Get("/ops/v1/tables/players?game=test&sort=&filter=").Has("rows.#", "1")
 }
 
 func TestTokensAreHashedExpireAndCanBeRevoked(t *testing.T) {

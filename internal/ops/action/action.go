@@ -68,7 +68,8 @@ type Why struct {
 	Reason string `json:"reason,omitzero" maxLength:"1000" doc:"Why this is done, for the audit trail."`
 }
 
-func (w Why) reason() string { return w.Reason }
+// Because returns the reason. An input that has another place for one overrides it.
+func (w Why) Because() string { return w.Reason }
 
 // Request is a run of an action as the ways in ask for it.
 type Request struct {
@@ -112,6 +113,7 @@ type Call struct {
 
 	// brake is nil where no cap applies.
 	brake   Brake
+	key     string
 	changes []audit.Change
 }
 

@@ -27,6 +27,8 @@ type Brake interface {
 	Excess(ctx context.Context, call *Call, payouts []Payout) (string, error)
 	// Hold keeps a request whose transaction has rolled back, and returns what to tell its author.
 	Hold(ctx context.Context, held Held) error
+	// Earlier refuses a request whose key was held before and not approved, though it may fit the cap by now.
+	Earlier(ctx context.Context, call *Call, held Held) error
 }
 
 type overCap string

@@ -48,24 +48,34 @@ func (a *Action[In, Out]) Serve(ctx context.Context, request Request) (out Out, 
 	if err != nil {
 		return out, err
 	}
+	if key.IsZero() {
+		request.Key = ""
+	}
 	out, err = pg.InTxValue(ctx, a.registry.pool, func(tx *pg.Tx) (Out, error) {
-		call := &Call{Tx: tx, Actor: request.Actor, Upload: request.Upload}
+		call := &Call{Tx: tx, Actor: request.Actor, Upload: request.Upload, key: request.Key}
 		if !request.Actor.Person().IsZero() {
 			call.brake = a.registry.Brake
 		}
 		return a.perform(ctx, call, key, in)
 	})
-	excess, held := errors.AsType[overCap](err)
-	if !held {
+	excess, over := errors.AsType[overCap](err)
+	if !over {
 		return out, err
 	}
+	held, err := a.held(request, in)
+	if err != nil {
+		return out, err
+	}
+	held.Excess = string(excess)
+	return out, a.registry.Brake.Hold(ctx, held)
+}
+
+// held writes the input afresh, so that equal requests have equal bytes.
+func (a *Action[In, Out]) held(request Request, in *In) (held Held, err error) {
 	if request.Input, err = json.Marshal(in); err != nil {
-		return out, fmt.Errorf("encode the input of %s: %w", a.Name, err)
+		return held, fmt.Errorf("encode the input of %s: %w", a.Name, err)
 	}
-	if key.IsZero() {
-		request.Key = ""
-	}
-	return out, a.registry.Brake.Hold(ctx, Held{request, a.Name, reasonOf(in), string(excess)})
+	return Held{Request: request, Action: a.Name, Reason: reasonOf(in)}, nil
 }
 
 func (a *Action[In, Out]) admit(request Request) (in *In, key idempotency.Key, err error) {
@@ -87,9 +97,12 @@ func (a *Action[In, Out]) admit(request Request) (in *In, key idempotency.Key, e
 }
 
 func (a *Action[In, Out]) perform(ctx context.Context, call *Call, key idempotency.Key, in *In) (Out, error) {
-	return idempotency.Once(ctx, call.Tx, key, func() (Out, error) {
+	return idempotency.Once(ctx, call.Tx, key, func() (out Out, err error) {
 		call.Now = a.registry.clock.Now()
-		out, err := a.run(ctx, call, in)
+		if err := a.checkEarlier(ctx, call, in); err != nil {
+			return out, err
+		}
+		out, err = a.run(ctx, call, in)
 		if err != nil || !a.Writes() && !a.Audited {
 			return out, err
 		}
@@ -100,9 +113,20 @@ func (a *Action[In, Out]) perform(ctx context.Context, call *Call, key idempoten
 	})
 }
 
+func (a *Action[In, Out]) checkEarlier(ctx context.Context, call *Call, in *In) error {
+	if call.brake == nil || call.key == "" {
+		return nil
+	}
+	held, err := a.held(Request{Actor: call.Actor, Key: call.key}, in)
+	if err != nil {
+		return err
+	}
+	return call.brake.Earlier(ctx, call, held)
+}
+
 func reasonOf[In any](in *In) string {
-	if why, ok := any(in).(interface{ reason() string }); ok {
-		return why.reason()
+	if why, ok := any(in).(interface{ Because() string }); ok {
+		return why.Because()
 	}
 	return ""
 }

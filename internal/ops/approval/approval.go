@@ -2,9 +2,7 @@
 package approval
 
 import (
-	"cmp"
 	"context"
-	"crypto/sha256"
 	"fmt"
 	"net/http"
 	"time"
@@ -19,7 +17,6 @@ import (
 	"github.com/guildhall/guildhall/internal/ops/table"
 	"github.com/guildhall/guildhall/internal/platform/fault"
 	"github.com/guildhall/guildhall/internal/platform/id"
-	"github.com/guildhall/guildhall/internal/platform/input"
 	"github.com/guildhall/guildhall/internal/platform/pg"
 	"github.com/guildhall/guildhall/internal/provider"
 )
@@ -78,60 +75,6 @@ func Declare(base ops.Base, store *settings.Store, calendar *calendar.Calendar, 
 		})
 }
 
-// Hold implements action.Brake.
-func (d *desk) Hold(ctx context.Context, held action.Held) error {
-	// A key names a request whoever sends it, as it does for the action itself.
-	fingerprint := sha256.Sum256(fmt.Appendf(nil, "%q%q%s", held.Action, cmp.Or(held.Key, held.Actor.Person().String()), held.Input))
-	row, err := pg.InTxValue(ctx, d.base.DB.Main, func(tx *pg.Tx) (db.Approval, error) {
-		q, now := db.New(tx), d.base.Clock.Now()
-		if err := q.ApprovalsExpire(ctx, now); err != nil {
-			return db.Approval{}, err
-		}
-		// Without a key, asking again after a decision is a new request.
-		if row, err := q.ApprovalLatest(ctx, fingerprint[:]); err == nil && (row.State == pending || held.Key != "") {
-			return row, nil
-		} else if err != nil && !pg.NoRows(err) {
-			return row, err
-		}
-		if err := d.open(ctx, &action.Call{Tx: tx, Actor: held.Actor, Now: now}, held, fingerprint[:]); err != nil {
-			return db.Approval{}, err
-		}
-		return q.ApprovalLatest(ctx, fingerprint[:])
-	})
-	switch {
-	case err != nil:
-		return fmt.Errorf("ask for approval: %w", err)
-	case row.State == pending:
-		return fault.New(fault.Conflict, CodePending, "%s, so this waits for a second person as approval %s", row.Excess, row.ID)
-	case row.State == approved:
-		return fault.Retry(fmt.Errorf("approval %s was given just now", row.ID))
-	}
-	return fault.New(fault.Conflict, "approval_refused", "approval %s for this request is %s", row.ID, row.State)
-}
-
-func (d *desk) open(ctx context.Context, call *action.Call, held action.Held, fingerprint []byte) error {
-	approval := id.New()
-	added, err := db.New(call.Tx).ApprovalInsert(ctx, db.ApprovalInsertParams{
-		ID: approval, CreatedAt: call.Now, ExpiresAt: call.Now.Add(lifetime),
-		Action: held.Action, Input: held.Input, Key: held.Key, Fingerprint: fingerprint, Excess: held.Excess, Reason: held.Reason,
-		RequesterID: held.Actor.Person(), Requester: held.Actor.Name, RequesterRole: string(held.Actor.Role), TokenID: held.Actor.Token,
-	})
-	if err != nil || added == 0 {
-		return err
-	}
-	call.Changed(target(approval), nil, struct {
-		Action string    `json:"action"`
-		Input  input.Raw `json:"input"`
-	}{held.Action, held.Input})
-	if err := call.Record(ctx, "approvals.request", held.Reason); err != nil {
-		return err
-	}
-	return d.channels.Send(ctx, call.Tx, notify.Message{Key: target(approval), Page: "/tables/approvals/row?id=" + approval.String(), Card: provider.Card{
-		Level: provider.Warning, Title: held.Actor.Name + " needs an approval", Text: held.Excess,
-		Fields: []provider.Field{{Name: "Action", Value: held.Action}, {Name: "Reason", Value: held.Reason}},
-	}})
-}
-
 func (d *desk) decide(ctx context.Context, call *action.Call, in *decision, verdict string) error {
 	q := db.New(call.Tx)
 	row, err := q.ApprovalLock(ctx, in.ID)
@@ -140,9 +83,7 @@ func (d *desk) decide(ctx context.Context, call *action.Call, in *decision, verd
 	} else if err != nil {
 		return fmt.Errorf("lock an approval: %w", err)
 	}
-	if row.State == pending && !call.Now.Before(row.ExpiresAt) {
-		row.State = expired
-	}
+	row.State = stateAt(row, call.Now)
 	// Only someone who could have asked for it may decide on it.
 	entry, err := d.base.Actions.Find(call.Actor, row.Action)
 	call.Changed(target(row.ID), row.State, verdict)
@@ -169,6 +110,13 @@ func (d *desk) decide(ctx context.Context, call *action.Call, in *decision, verd
 	return d.channels.Send(ctx, call.Tx, notify.Message{Key: target(row.ID) + "/" + verdict, ReplyTo: target(row.ID), Card: provider.Card{
 		Level: provider.Info, Title: fmt.Sprintf("%s %s the request of %s", call.Actor.Name, verdict, row.Requester), Text: in.Reason,
 	}})
+}
+
+func stateAt(row db.Approval, now time.Time) string {
+	if row.State == pending && !now.Before(row.ExpiresAt) {
+		return expired
+	}
+	return row.State
 }
 
 func target(approval id.ID) string { return "approval/" + approval.String() }

@@ -80,7 +80,7 @@ func (r RoleCap) on(resource string) Cap {
 
 // Excess implements action.Brake.
 func (d *desk) Excess(ctx context.Context, call *action.Call, payouts []action.Payout) (string, error) {
-	if paused := d.caps.Running(settings.OnlyName) != nil; paused {
+	if d.caps.Paused(settings.OnlyName) {
 		return "the reward caps are paused", nil
 	}
 	role := call.Actor.Role

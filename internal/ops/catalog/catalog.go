@@ -56,6 +56,13 @@ type FieldInfo struct {
 	Description string `json:"description"`
 }
 
+// tableQuery is a table.Query whose cursor has room for the text, such as a nickname, that it is sorted by.
+type tableQuery struct {
+	table.Selection
+	Limit  int32  `json:"limit,omitzero" default:"100" minimum:"1" maximum:"1000" doc:"Most rows to return."`
+	Cursor string `json:"cursor,omitzero" maxLength:"16384" doc:"The next of the page before."`
+}
+
 // Declare adds the actions, and the table of the audit trail.
 func Declare(base ops.Base) {
 	read := func(name, summary, path string) action.Spec {
@@ -68,8 +75,8 @@ func Declare(base ops.Base) {
 			})}, nil
 		})
 	action.Declare(base.Actions, read("tables.read", "Read a page of a table", "/tables/{name}"),
-		func(ctx context.Context, call *action.Call, in *table.Query) (table.Page, error) {
-			return base.Tables.Read(ctx, call.Tx, call.Actor, *in)
+		func(ctx context.Context, call *action.Call, in *tableQuery) (table.Page, error) {
+			return base.Tables.Read(ctx, call.Tx, call.Actor, table.Query{Selection: in.Selection, Request: page.Request{Limit: in.Limit, Cursor: in.Cursor}})
 		})
 	export := read("tables.export", "Download a table as CSV or XLSX", "/tables/{name}/export")
 	export.Audited, export.Timeout = true, time.Hour

@@ -49,12 +49,13 @@ type uploaded struct {
 	URL  string `json:"url,omitzero" doc:"Where players get a public file. It changes with the content, so it can be cached for good."`
 }
 
-type fileRef struct {
+// FileRef names a file.
+type FileRef struct {
 	ID id.ID `json:"id"`
 }
 
 type removal struct {
-	fileRef
+	FileRef
 	action.Why
 }
 
@@ -103,7 +104,7 @@ func (s *Service) record(ctx context.Context, call *action.Call, in *upload) (up
 	})
 }
 
-func (s *Service) download(ctx context.Context, call *action.Call, in *fileRef) (action.File, error) {
+func (s *Service) download(ctx context.Context, call *action.Call, in *FileRef) (action.File, error) {
 	row, err := find(ctx, call, in.ID)
 	return func(w http.ResponseWriter, r *http.Request) error {
 		return s.Store.Serve(w, r, blob.Ref{Name: row.Blob, Public: row.Public}, row.Filename)

@@ -50,6 +50,11 @@ func NewKey[Request any](caller id.ID, name, operation string, request Request) 
 	return Key{caller: caller, name: name, fingerprint: fingerprint[:16]}, nil
 }
 
+// Reused is the error for a key that came with another request before.
+func Reused() error {
+	return fault.New(fault.Invalid, "idempotency_key_reused", "this key was used for a different request").At(header)
+}
+
 // IsZero reports whether k asks for no protection.
 func (k Key) IsZero() bool { return k.name == "" }
 
@@ -74,7 +79,7 @@ func Batch[In, Out any](
 		case !repeated:
 			fresh, positions = append(fresh, requests[i]), append(positions, i)
 		case !bytes.Equal(stored.Fingerprint, key.fingerprint):
-			results[i].Err = fault.New(fault.Invalid, "idempotency_key_reused", "this key was used for a different request").At(header)
+			results[i].Err = Reused()
 		default:
 			results[i].Err = json.Unmarshal(stored.Reply, &results[i].Value)
 		}

@@ -92,11 +92,14 @@ func (k *Kind[T]) Only() *T {
 // Names returns the names of the kind's settings, sorted.
 func (k *Kind[T]) Names() []string { return k.store.Snapshot().Names(k.spec.Kind) }
 
+// Paused reports whether an operator has paused the named setting.
+func (k *Kind[T]) Paused(name string) bool { return k.store.Snapshot().Paused(Key{k.spec.Kind, name}) }
+
 // Running returns an error while the named setting is paused. A job that fails with it is held,
 // and loses no attempt.
 func (k *Kind[T]) Running(name string) error {
-	if key := (Key{k.spec.Kind, name}); k.store.Snapshot().Paused(key) {
-		return fault.Paused(key.String())
+	if k.Paused(name) {
+		return fault.Paused(Key{k.spec.Kind, name}.String())
 	}
 	return nil
 }

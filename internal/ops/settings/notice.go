@@ -1,6 +1,7 @@
 package settings
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"strings"
@@ -31,6 +32,9 @@ type Cause struct {
 	Major  bool    `json:"major,omitzero" doc:"Marks the change as major. A change of data source or provider always is."`
 	Notice *Notice `json:"notice,omitzero" doc:"Required for a major change. It is kept, and sent to the operator channels."`
 }
+
+// Because returns the reason, or else that of the notice.
+func (c Cause) Because() string { return cmp.Or(c.Reason, cmp.Or(c.Notice, &Notice{}).Reason) }
 
 // check refuses a major change that comes without a whole notice.
 func (c Cause) check(changes []Change) error {

@@ -66,11 +66,15 @@ func (s *Store) resume(ctx context.Context, call *action.Call, in *Pause) (struc
 	if err := s.switchPause(ctx, call, key, false, in.Reason); err != nil {
 		return struct{}{}, err
 	}
-	if err := s.base.Jobs.Release(ctx, call.Tx, key.Name); err != nil {
+	var job string
+	if key.Kind == JobKind {
+		job = key.Name
+	}
+	if err := s.base.Jobs.Release(ctx, call.Tx, job); err != nil {
 		return struct{}{}, err
 	}
-	ended := id.Derive(fmt.Sprintf("resumed:%s:%d", key, s.Snapshot().revision))
-	return struct{}{}, s.Resumptions.Publish(ctx, call.Tx, []jobs.Event[Resumed]{{ID: ended, Payload: Resumed{key, pausedAt}}})
+	// Only one transaction deletes a pause. A revision would not name it, since a reload resets that.
+	return struct{}{}, s.Resumptions.Publish(ctx, call.Tx, []jobs.Event[Resumed]{{ID: id.New(), Payload: Resumed{key, pausedAt}}})
 }
 
 // checkPause also holds the settings.

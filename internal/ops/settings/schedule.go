@@ -53,7 +53,7 @@ func (s *Store) schedule(ctx context.Context, call *action.Call, in *Publication
 	}
 	if err := db.New(call.Tx).ScheduledChangeInsert(ctx, db.ScheduledChangeInsertParams{
 		ID: scheduled.ID, Kind: in.Kind, Name: in.Name, Value: change.After, BaseVersion: change.Version - 1, PublishAt: in.PublishAt,
-		Author: call.Actor.Name, TokenID: call.Actor.Token, Reason: in.Reason, Notice: notice,
+		Author: call.Actor.Name, TokenID: call.Actor.Token, Reason: in.Because(), Notice: notice,
 	}); err != nil {
 		return Scheduled{}, fmt.Errorf("store a scheduled change: %w", err)
 	}
@@ -73,8 +73,11 @@ func (s *Store) unschedule(ctx context.Context, call *action.Call, in *cancellat
 	if err := s.checkEdit(call.Actor, key); err != nil {
 		return struct{}{}, err
 	}
-	if row.State == "published" {
+	switch row.State {
+	case "published":
 		return struct{}{}, fault.New(fault.Conflict, "already_published", "this change is published; roll it back instead")
+	case "failed":
+		return struct{}{}, fault.New(fault.Conflict, "change_failed", "this change was due and was not published: %s", row.Error)
 	}
 	call.Changed(key.String(), row.State, "cancelled")
 	_, err = q.ScheduledChangeEnd(ctx, db.ScheduledChangeEndParams{ID: in.ID, State: "cancelled"})

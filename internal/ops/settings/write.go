@@ -2,7 +2,6 @@ package settings
 
 import (
 	"bytes"
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -54,7 +53,7 @@ func (s *Store) write(ctx context.Context, call *action.Call, cause Cause, edits
 	if err := s.authorise(ctx, call, cause, d); err != nil {
 		return d, err
 	}
-	return d, s.store(ctx, call, cmp.Or(cause.Reason, cmp.Or(cause.Notice, &Notice{}).Reason), d)
+	return d, s.store(ctx, call, cause.Because(), d)
 }
 
 // authorise asks of a change what its weight calls for: a notice, or a second person.

@@ -105,5 +105,6 @@ func (s *Service) nextDay(ctx context.Context) (next db.StatsRollDayParams, err 
 	if next.EndsAt = clock.DayStart(next.Day.AddDate(0, 0, 1), zone); next.EndsAt.Before(next.StartsAt) {
 		next.EndsAt = next.StartsAt
 	}
+	next.KeepFrom = next.EndsAt.Add(-recentWindow)
 	return next, err
 }

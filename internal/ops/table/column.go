@@ -104,7 +104,7 @@ func (c Column) Sorted() Column {
 	return c
 }
 
-// Caseless has the column compared and sorted as lower(…) COLLATE "C".
+// Caseless has the column compared and sorted as lower(… COLLATE letter_case) COLLATE "C".
 func (c Column) Caseless() Column {
 	c.caseless = true
 	return c
@@ -140,7 +140,7 @@ func (c Column) VisibleTo(actor staff.Actor) bool { return c.roles == nil || act
 // comparable returns SQL as the column's values are compared.
 func (c Column) comparable(sql string) string {
 	if c.caseless {
-		return `lower(` + sql + `) COLLATE "C"`
+		return `lower((` + sql + `) COLLATE letter_case) COLLATE "C"`
 	}
 	return "(" + sql + ")"
 }

@@ -38,72 +38,78 @@ func (c Column) Ops() []string {
 	}
 }
 
-func (s *statement) filter(column Column, f Filter) error {
-	if !column.Filterable {
-		return fault.Field("", "%s cannot be filtered", column.Name)
-	}
-	if !slices.Contains(column.Ops(), f.Op) {
-		return fault.Field("", "expected %s:OP:VALUE, where OP is one of %s", column.Name, strings.Join(column.Ops(), ", "))
-	}
-	switch day, err := time.Parse(time.DateOnly, strings.TrimSpace(f.Value)); {
+// condition returns the SQL of a filter.
+func (s *statement) condition(column Column, f Filter) (string, error) {
+	switch {
+	case !column.Filterable:
+		return "", fault.Field("", "%s cannot be filtered", column.Name)
+	case !slices.Contains(column.Ops(), f.Op):
+		return "", fault.Field("", "expected %s:OP:VALUE, where OP is one of %s", column.Name, strings.Join(column.Ops(), ", "))
 	case f.Op == "null":
-		return s.filterNull(column, f.Value)
+		return isNull(column, f.Value)
 	case f.Op == "in":
-		return s.filterIn(column, strings.Split(f.Value, ","))
-	case column.Type == TypeTime && err == nil:
-		return s.filterDay(column, f.Op, day)
+		return s.isIn(column, strings.Split(f.Value, ","))
 	}
-	return s.compare(column, f.Op, f.Value)
+	if day, ok := column.wholeDay(f.Value); ok {
+		return s.compareDay(column, f.Op, day), nil
+	}
+	value, err := column.parse(f.Value, s.zone)
+	return s.compare(column, f.Op, value), err
 }
 
-func (s *statement) compare(column Column, op, text string) error {
-	value, err := column.parse(text, s.zone)
-	if err != nil {
-		return err
-	}
+func (s *statement) compare(column Column, op, value string) string {
 	escaped := strings.NewReplacer(`\`, `\\`, `%`, `\%`, `_`, `\_`).Replace(value)
 	switch subject := column.comparable(column.sql); op {
 	case "contains":
-		s.require("(" + column.sql + ") ILIKE " + s.bind("%"+escaped+"%", "text"))
+		return "(" + column.sql + ") COLLATE letter_case ILIKE " + s.bind("%"+escaped+"%", "text")
 	case "prefix":
-		s.require(subject + " LIKE " + column.comparable(s.bind(escaped+"%", "text")))
+		return subject + " LIKE " + column.comparable(s.bind(escaped+"%", "text"))
 	default:
 		operator := map[string]string{"eq": "=", "ne": "IS DISTINCT FROM", "lt": "<", "lte": "<=", "gt": ">", "gte": ">="}[op]
-		s.require(subject + " " + operator + " " + column.comparable(s.bind(value, column.Type.sqlType())))
+		return subject + " " + operator + " " + column.comparable(s.bind(value, column.Type.sqlType()))
 	}
-	return nil
 }
 
-func (s *statement) filterNull(column Column, value string) error {
+func isNull(column Column, value string) (string, error) {
 	switch value {
 	case "", "true":
-		s.require("(" + column.sql + ") IS NULL")
+		return "(" + column.sql + ") IS NULL", nil
 	case "false":
-		s.require("(" + column.sql + ") IS NOT NULL")
-	default:
-		return fault.Field("", "expected %s:null:true or %[1]s:null:false", column.Name)
+		return "(" + column.sql + ") IS NOT NULL", nil
 	}
-	return nil
+	return "", fault.Field("", "expected %s:null:true or %[1]s:null:false", column.Name)
 }
 
-func (s *statement) filterIn(column Column, texts []string) error {
-	if len(texts) > input.MaxItems {
-		return input.TooManyItems(input.MaxItems)
+func (s *statement) isIn(column Column, texts []string) (string, error) {
+	if s.listed += len(texts); s.listed > input.MaxItems {
+		return "", input.TooManyItems(input.MaxItems)
 	}
-	values := make([]string, len(texts))
-	for i, text := range texts {
+	var values, alternatives []string
+	for _, text := range texts {
+		if day, ok := column.wholeDay(text); ok {
+			alternatives = append(alternatives, s.compareDay(column, "eq", day))
+			continue
+		}
 		value, err := column.parse(strings.TrimSpace(text), s.zone)
 		if err != nil {
-			return err
+			return "", err
 		}
-		values[i] = column.comparable(s.bind(value, column.Type.sqlType()))
+		values = append(values, column.comparable(s.bind(value, column.Type.sqlType())))
 	}
-	s.require(column.comparable(column.sql) + " IN (" + strings.Join(values, ", ") + ")")
-	return nil
+	if values != nil {
+		alternatives = append(alternatives, column.comparable(column.sql)+" IN ("+strings.Join(values, ", ")+")")
+	}
+	return "(" + strings.Join(alternatives, " OR ") + ")", nil
 }
 
-// filterDay compares times with a whole day, so that "up to the 2nd" includes the 2nd.
-func (s *statement) filterDay(column Column, op string, day time.Time) error {
+// wholeDay reads a date that stands where a time could. The year 1 can begin before PostgreSQL's calendar does.
+func (c Column) wholeDay(text string) (time.Time, bool) {
+	day, err := time.Parse(time.DateOnly, strings.TrimSpace(text))
+	return day, c.Type == TypeTime && err == nil && day.Year() > 1
+}
+
+// compareDay compares times with a whole day, so that "up to the 2nd" includes the 2nd.
+func (s *statement) compareDay(column Column, op string, day time.Time) string {
 	start := clock.DayStart(day, s.zone).Format(time.RFC3339)
 	end := clock.DayStart(day.AddDate(0, 0, 1), s.zone).Format(time.RFC3339)
 	switch op {
@@ -114,13 +120,9 @@ func (s *statement) filterDay(column Column, op string, day time.Time) error {
 	case "gt":
 		return s.compare(column, "gte", end)
 	}
-	if err := s.compare(column, "gte", start); err != nil {
-		return err
+	within := "(" + s.compare(column, "gte", start) + " AND " + s.compare(column, "lt", end) + ")"
+	if op == "ne" {
+		return within + " IS NOT TRUE"
 	}
-	if err := s.compare(column, "lt", end); err != nil || op == "eq" {
-		return err
-	}
-	within := strings.Join(s.conditions[len(s.conditions)-2:], " AND ")
-	s.conditions = append(s.conditions[:len(s.conditions)-2], "("+within+") IS NOT TRUE")
-	return nil
+	return within
 }

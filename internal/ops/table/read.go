@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
-	"time"
 
 	"github.com/danielgtaylor/huma/v2"
 	"github.com/go-json-experiment/json/jsontext"
@@ -18,12 +17,8 @@ import (
 	"github.com/guildhall/guildhall/internal/platform/pg"
 )
 
-const (
-	// TimeLimit is how long PostgreSQL may work on one page.
-	TimeLimit = 5 * time.Second
-	// maxPageBytes makes a page of large values shorter than its limit.
-	maxPageBytes = 8 << 20
-)
+// maxPageBytes makes a page of large values shorter than its limit.
+const maxPageBytes = 8 << 20
 
 // Conn is a pool or a transaction.
 type Conn interface {
@@ -80,13 +75,13 @@ func (s *statement) read(ctx context.Context, conn Conn, from position, limit in
 	// another index than a common one.
 	var batch pgx.Batch
 	batch.Queue(`SELECT set_config('statement_timeout', $1, true), set_config('plan_cache_mode', 'force_custom_plan', true), set_config('jit', 'off', true)`,
-		strconv.FormatInt(TimeLimit.Milliseconds(), 10))
+		strconv.FormatInt(s.timeLimit.Milliseconds(), 10))
 	batch.Queue(text, arguments...).Query(func(rows pgx.Rows) (err error) {
 		cells, more, err = collect(rows, len(s.columns), int(limit))
 		return err
 	})
 	if err := conn.SendBatch(ctx, &batch).Close(); pg.TimedOut(err) && ctx.Err() == nil {
-		return nil, false, fault.New(fault.Invalid, "query_too_slow", "this took more than %s; narrow it by player or by time", TimeLimit).At("filter")
+		return nil, false, fault.New(fault.Invalid, "query_too_slow", "this took more than %s; narrow it by player or by time", s.timeLimit).At("filter")
 	} else if err != nil {
 		return nil, false, fmt.Errorf("read the table %s: %w", s.spec.Name, err)
 	}

@@ -22,16 +22,19 @@ type Selection struct {
 
 // statement is a selection on its way to SQL.
 type statement struct {
-	spec    *Spec
-	columns []Column
-	zone    *time.Location
-	now     time.Time
+	spec      *Spec
+	columns   []Column
+	zone      *time.Location
+	now       time.Time
+	timeLimit time.Duration
 
 	sort string
 	// order is the sorted column and then the key, all in one direction, so that one index serves both.
 	order      []Column
 	conditions []string
 	values     []string
+	// listed counts the values of all its in filters.
+	listed int
 }
 
 // position is what a cursor holds: the order that it is for, and the last row's place in that.
@@ -45,19 +48,22 @@ func (r *Registry) prepare(actor staff.Actor, selection Selection) (*statement, 
 	if err != nil {
 		return nil, err
 	}
-	s := &statement{spec: spec, columns: spec.Visible(actor), zone: r.Zone(), now: r.clock.Now(), sort: cmp.Or(selection.Sort, spec.Sort)}
+	s := &statement{
+		spec: spec, columns: spec.Visible(actor), zone: r.Zone(), now: r.clock.Now(), timeLimit: r.TimeLimit, sort: cmp.Or(selection.Sort, spec.Sort),
+	}
 	if spec.Where != "" {
 		s.require("(" + spec.Where + ")")
 	}
 	for _, text := range selection.Filter {
-		filter := ParseFilter(text)
+		filter, condition := ParseFilter(text), ""
 		column, err := spec.named(actor, filter.Field)
 		if err == nil {
-			err = s.filter(column, filter)
+			condition, err = s.condition(column, filter)
 		}
 		if err != nil {
 			return nil, fault.Under("filter", err)
 		}
+		s.require(condition)
 	}
 	sorted, err := spec.named(actor, strings.TrimPrefix(s.sort, "-"))
 	if err == nil && !sorted.Sortable {
@@ -82,7 +88,7 @@ func (s *statement) bind(value, sqlType string) string {
 
 // after returns the statement for the rows that follow a position.
 func (s statement) after(p position) (*statement, error) {
-	if p.After == nil {
+	if p.Sort == "" && p.After == nil {
 		return &s, nil
 	}
 	if p.Sort != s.sort || len(p.After) != len(s.order) {

@@ -53,6 +53,8 @@ type Spec struct {
 type Registry struct {
 	// Zone is where a time without one is read.
 	Zone func() *time.Location
+	// TimeLimit is how long PostgreSQL may work on one page.
+	TimeLimit time.Duration
 
 	clock  *clock.Clock
 	tables []*Spec
@@ -60,7 +62,7 @@ type Registry struct {
 
 // NewRegistry returns a registry without tables.
 func NewRegistry(clock *clock.Clock) *Registry {
-	return &Registry{clock: clock, Zone: func() *time.Location { return time.UTC }}
+	return &Registry{clock: clock, TimeLimit: 5 * time.Second, Zone: func() *time.Location { return time.UTC }}
 }
 
 // Declare adds a table. It panics on a mistake, so that this shows at start-up.
