@@ -202,7 +202,7 @@ func TestInABrowserNoPageIsWiderThanTheWindow(t *testing.T) {
 			b.do(chromedp.EmulateViewport(width, 900))
 			assert.Zero(t, evaluate[int](b, "document.documentElement.scrollWidth - document.documentElement.clientWidth"), "%s overflows at %d", path, width)
 			if folder := os.Getenv("SCREENSHOTS"); folder != "" {
-				b.photograph(folder, fmt.Sprintf("%.60s-%d", strings.Trim(regexp.MustCompile(`\W+`).ReplaceAllString(path, "-"), "-"), width))
+				b.photograph(folder, fmt.Sprintf("%.60s-%d", strings.Trim(regexp.MustCompile(`\W+`).ReplaceAllString("page"+strings.TrimPrefix(path, root), "-"), "-"), width))
 			}
 		}
 	}
