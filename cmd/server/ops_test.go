@@ -215,7 +215,7 @@ func failingServer(t *testing.T, handler http.HandlerFunc) shell {
 	mux.Handle("/", handler)
 	mux.HandleFunc("/ops/v1/tables", func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, `{"tables":[{"name":"t"}]}`) })
 	mux.HandleFunc("/ops/v1/actions", func(w http.ResponseWriter, _ *http.Request) {
-		fmt.Fprint(w, `{"actions":[{"name":"a.b","method":"POST","path":"/a"}]}`)
+		fmt.Fprint(w, `{"actions":[{"name":"a.b","keyed":true,"method":"POST","path":"/a"}]}`)
 	})
 	server := httptest.NewServer(mux)
 	t.Cleanup(server.Close)

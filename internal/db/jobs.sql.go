@@ -86,20 +86,20 @@ func (q *Queries) EventsInsert(ctx context.Context, arg EventsInsertParams) ([]i
 	return items, nil
 }
 
-const jobReplay = `-- name: JobReplay :one
-UPDATE river_job
-SET state = 'available', scheduled_at = now(), finalized_at = NULL, attempt = 0, unique_key = NULL,
-    metadata = metadata - 'cancel_attempted_at'
-WHERE id = $1 AND state IN ('discarded', 'cancelled')
-RETURNING kind
+const jobDismiss = `-- name: JobDismiss :one
+DELETE FROM river_job WHERE id = $1 AND state IN ('discarded', 'cancelled') RETURNING kind, args
 `
 
-// Gives an abandoned job all its attempts again.
-func (q *Queries) JobReplay(ctx context.Context, argID int64) (string, error) {
-	row := q.db.QueryRow(ctx, jobReplay, argID)
-	var kind string
-	err := row.Scan(&kind)
-	return kind, err
+type JobDismissRow struct {
+	Kind string
+	Args []byte
+}
+
+func (q *Queries) JobDismiss(ctx context.Context, argID int64) (JobDismissRow, error) {
+	row := q.db.QueryRow(ctx, jobDismiss, argID)
+	var i JobDismissRow
+	err := row.Scan(&i.Kind, &i.Args)
+	return i, err
 }
 
 const jobsBringForward = `-- name: JobsBringForward :exec
@@ -123,6 +123,27 @@ WHERE state = 'scheduled' AND metadata->'snoozes' IS NOT NULL
 func (q *Queries) JobsRelease(ctx context.Context) error {
 	_, err := q.db.Exec(ctx, jobsRelease)
 	return err
+}
+
+const jobsReplay = `-- name: JobsReplay :execrows
+UPDATE river_job
+SET state = 'available', scheduled_at = now(), finalized_at = NULL, attempt = 0, unique_key = NULL,
+    metadata = metadata - 'cancel_attempted_at'
+WHERE state IN ('discarded', 'cancelled') AND (id = $1 OR kind = $2)
+`
+
+type JobsReplayParams struct {
+	ID   int64
+	Kind string
+}
+
+// Gives one abandoned job, or all of a kind, all their attempts again.
+func (q *Queries) JobsReplay(ctx context.Context, arg JobsReplayParams) (int64, error) {
+	result, err := q.db.Exec(ctx, jobsReplay, arg.ID, arg.Kind)
+	if err != nil {
+		return 0, err
+	}
+	return result.RowsAffected(), nil
 }
 
 const jobsUnfinished = `-- name: JobsUnfinished :many

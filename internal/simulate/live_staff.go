@@ -24,18 +24,18 @@ const (
 func (g *liveGame) operate(ctx context.Context, day int, now time.Time, newcomers, visitors []*livePlayer) error {
 	err := g.mailTo(ctx, newcomers, "Welcome gift for today's newcomers", mail.Letter{
 		Title: "Welcome to the guild", Body: "Here is something for the road. See you on the weekly board!",
-		Rewards: []wallet.Amount{{gems, 40}, {coins, 500}, {potion, 2}},
+		Rewards: []wallet.Amount{{Resource: gems, Amount: 40}, {Resource: coins, Amount: 500}, {Resource: potion, Amount: 2}},
 	})
 	if err == nil && g.date(day).Weekday() == time.Saturday {
 		err = g.mailTo(ctx, visitors, "Weekend event", mail.Letter{
 			Title: "Weekend hunt bonus", Body: "The monsters are restless. Claim this before Monday.",
-			Rewards: []wallet.Amount{{coins, 250}}, ExpiresAt: new(now.Add(36 * time.Hour)),
+			Rewards: []wallet.Amount{{Resource: coins, Amount: 250}}, ExpiresAt: new(now.Add(36 * time.Hour)),
 		})
 	}
 	if err == nil && day == updateDay {
 		err = g.mailEveryone(ctx, "Make up for the downtime of the 1.2 release", mail.Letter{
 			Title: "Version 1.2 is here", Body: "Thank you for waiting while we updated the game.",
-			Rewards: []wallet.Amount{{gems, 25}, {coins, 200}}, ExpiresAt: new(now.AddDate(0, 0, 14)),
+			Rewards: []wallet.Amount{{Resource: gems, Amount: 25}, {Resource: coins, Amount: 200}}, ExpiresAt: new(now.AddDate(0, 0, 14)),
 		})
 	}
 	if err == nil && day%grantEvery == 0 && len(visitors) > 0 {
@@ -72,10 +72,10 @@ type grant struct {
 
 func (g *liveGame) grant(ctx context.Context, day int, p *livePlayer) error {
 	gift := oneOf(g.dice,
-		grant{[]wallet.Amount{{gems, 30}}, "A summon was lost when the app crashed"},
-		grant{[]wallet.Amount{{gems, 100}}, "Winner of the fan art contest"},
-		grant{[]wallet.Amount{{coins, 600}}, "Upgraded the wrong hero; refunded once"},
-		grant{[]wallet.Amount{{gems, 50}, {coins, 300}}, "Thanks for reporting the stage 12 bug"},
+		grant{[]wallet.Amount{{Resource: gems, Amount: 30}}, "A summon was lost when the app crashed"},
+		grant{[]wallet.Amount{{Resource: gems, Amount: 100}}, "Winner of the fan art contest"},
+		grant{[]wallet.Amount{{Resource: coins, Amount: 600}}, "Upgraded the wrong hero; refunded once"},
+		grant{[]wallet.Amount{{Resource: gems, Amount: 50}, {Resource: coins, Amount: 300}}, "Thanks for reporting the stage 12 bug"},
 	)
 	if _, err := send[none](ctx, g.operator.withKey(rand.Text()), http.MethodPost, "/players/"+p.id.String()+"/wallet/grant", gift); err != nil {
 		return err

@@ -103,7 +103,7 @@ func (t *Terminal) Run(ctx context.Context, call Invocation) error {
 		request.Upload = io.NewSectionReader(file, 0, size)
 	}
 	api := t.api
-	if info.Method != http.MethodGet {
+	if info.Keyed {
 		api.Key = cmp.Or(call.Key, rand.Text())
 	}
 	return t.deliver(call.Output, func(out io.Writer) error {

@@ -9,13 +9,15 @@ WHERE state = 'scheduled';
 UPDATE river_job SET state = 'available', scheduled_at = now()
 WHERE state = 'scheduled' AND metadata->'snoozes' IS NOT NULL;
 
--- Gives an abandoned job all its attempts again.
--- name: JobReplay :one
+-- Gives one abandoned job, or all of a kind, all their attempts again.
+-- name: JobsReplay :execrows
 UPDATE river_job
 SET state = 'available', scheduled_at = now(), finalized_at = NULL, attempt = 0, unique_key = NULL,
     metadata = metadata - 'cancel_attempted_at'
-WHERE id = @id AND state IN ('discarded', 'cancelled')
-RETURNING kind;
+WHERE state IN ('discarded', 'cancelled') AND (id = @id OR kind = @kind);
+
+-- name: JobDismiss :one
+DELETE FROM river_job WHERE id = @id AND state IN ('discarded', 'cancelled') RETURNING kind, args;
 
 -- name: JobsUnfinished :many
 SELECT kind,

@@ -13,8 +13,11 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/guildhall/guildhall/internal/http/console/form"
+	"github.com/guildhall/guildhall/internal/jobs"
 	"github.com/guildhall/guildhall/internal/ops/action"
 	"github.com/guildhall/guildhall/internal/ops/approval"
+	"github.com/guildhall/guildhall/internal/ops/settings"
+	"github.com/guildhall/guildhall/internal/platform/batch"
 	"github.com/guildhall/guildhall/internal/platform/fault"
 	"github.com/guildhall/guildhall/internal/platform/input"
 )
@@ -207,10 +210,13 @@ func (v *visit) doneSummary() string {
 	return entry.Summary
 }
 
-// choices gives the pickers of forms their names: those of a kind of setting, or the types of event.
+// choices gives the pickers of forms their names: those of a kind of setting, or the types of event or job.
 func (v *visit) choices(format string) []string {
-	if format == "event" {
+	switch format {
+	case "event":
 		return v.Jobs.Topics()
+	case settings.JobKind:
+		return slices.Sorted(slices.Values(batch.Column(v.Jobs.Kinds(), func(kind jobs.Spec) string { return kind.Name })))
 	}
 	return v.Settings.Snapshot().Names(format)
 }

@@ -31,7 +31,11 @@ func joinInput(r *http.Request, body []byte, params []*huma.Param) (input.Raw, e
 		if param.In == "path" {
 			texts = []string{r.PathValue(param.Name)}
 		}
-		value, err := paramJSON(param.Schema, slices.DeleteFunc(texts, func(text string) bool { return text == "" }))
+		// An empty cursor is none, but an empty filter is more likely a variable that was never set.
+		if param.Schema.Type != huma.TypeArray {
+			texts = slices.DeleteFunc(texts, func(text string) bool { return text == "" })
+		}
+		value, err := paramJSON(param.Schema, texts)
 		if err != nil {
 			return nil, fault.Under(param.Name, err)
 		}

@@ -52,7 +52,8 @@ func TestNoParameterIsPassedOver(t *testing.T) {
 	g.Ops.Get("/ops/v1/tables/players?%ff=1").Fails(422, "invalid_text")
 	g.Ops.Get("/ops/v1/tables/players?sort=id&sort=nickname").Fails(422, "invalid_field").At("sort")
 	g.Ops.Get("/ops/v1/tables/players?filter=nickname:contains:100%").Fails(400, "malformed_query")
-	g.Ops.Get("/ops/v1/tables/players?game=test&sort=&filter=").Has("rows.#", "1")
+	g.Ops.Get("/ops/v1/tables/players?game=test&sort=").Has("rows.#", "1")
+	g.Ops.Get("/ops/v1/tables/players/export?filter=").Fails(422, "invalid_field").At("filter")
 }
 
 func TestTokensAreHashedExpireAndCanBeRevoked(t *testing.T) {

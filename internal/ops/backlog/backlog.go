@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"net/http"
 	"slices"
-	"strconv"
 
 	"github.com/guildhall/guildhall/internal/db"
 	"github.com/guildhall/guildhall/internal/jobs"
@@ -16,7 +15,6 @@ import (
 	"github.com/guildhall/guildhall/internal/ops/staff"
 	"github.com/guildhall/guildhall/internal/ops/table"
 	"github.com/guildhall/guildhall/internal/platform/batch"
-	"github.com/guildhall/guildhall/internal/platform/fault"
 	"github.com/guildhall/guildhall/internal/platform/pg"
 )
 
@@ -40,12 +38,7 @@ type JobKind struct {
 }
 
 type launch struct {
-	Name string `json:"name" doc:"A periodic job."`
-	action.Why
-}
-
-type jobRef struct {
-	ID string `json:"id"`
+	Name string `json:"name" format:"job" doc:"A periodic job."`
 	action.Why
 }
 
@@ -69,6 +62,13 @@ func Declare(base ops.Base) *action.Action[struct{}, Backlog] {
 		Name: "jobs.replay", Summary: "Give a failed job its attempts again", Method: http.MethodPost, Path: "/failed-jobs/{id}/replay",
 		Roles: operators, On: "failed-jobs",
 	}, replay)
+	action.Declare(base.Actions, action.Spec{
+		Name: "jobs.replay-all", Summary: "Replay every failed job of one kind", Method: http.MethodPost, Path: "/job-replays",
+		Roles: operators, On: "failed-jobs",
+	}, replayAll)
+	action.Declare(base.Actions, action.Spec{
+		Name: "jobs.dismiss", Summary: "Give a failed job up for good", Method: http.MethodDelete, Path: "/failed-jobs/{id}", On: "failed-jobs",
+	}, dismiss)
 	action.Declare(base.Actions, action.Spec{
 		Name: "jobs.run", Summary: "Start a periodic job now", Method: http.MethodPost, Path: "/jobs/{name}/run", Roles: operators,
 	}, func(ctx context.Context, call *action.Call, in *launch) (launched, error) {
@@ -101,14 +101,4 @@ func list(ctx context.Context, tx *pg.Tx, queue *jobs.Queue) (Backlog, error) {
 	})
 	slices.SortFunc(kinds, func(a, b JobKind) int { return cmp.Compare(a.Name, b.Name) })
 	return Backlog{kinds}, nil
-}
-
-func replay(ctx context.Context, call *action.Call, in *jobRef) (struct{}, error) {
-	jobID, _ := strconv.ParseInt(in.ID, 10, 64) // No job has the id 0.
-	kind, err := db.New(call.Tx).JobReplay(ctx, jobID)
-	if pg.NoRows(err) {
-		err = fault.New(fault.NotFound, "job_not_found", "there is no such failed job; it may have been replayed already")
-	}
-	call.Changed("job/"+kind+"/"+in.ID, "failed", "waiting")
-	return struct{}{}, err
 }

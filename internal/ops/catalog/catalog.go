@@ -45,6 +45,7 @@ type ActionInfo struct {
 	Method  string      `json:"method"`
 	Path    string      `json:"path" doc:"Below /ops/v1."`
 	Upload  bool        `json:"upload" doc:"Whether the body is a file."`
+	Keyed   bool        `json:"keyed" doc:"Whether it honours an Idempotency-Key."`
 	Fields  []FieldInfo `json:"fields"`
 }
 
@@ -98,7 +99,7 @@ func Declare(base ops.Base) {
 }
 
 func describe(entry action.Entry) ActionInfo {
-	return ActionInfo{entry.Name, entry.Summary, entry.Method, entry.Path, entry.MaxUpload > 0,
+	return ActionInfo{entry.Name, entry.Summary, entry.Method, entry.Path, entry.MaxUpload > 0, entry.Keyed || entry.KeyOptional,
 		batch.Column(entry.Form.Members, func(field input.Field) FieldInfo {
 			return FieldInfo{field.Name, field.Schema.Type, field.Required, field.Doc}
 		})}

@@ -16,6 +16,7 @@ import (
 	"github.com/guildhall/guildhall/internal/platform/batch"
 	"github.com/guildhall/guildhall/internal/platform/fault"
 	"github.com/guildhall/guildhall/internal/platform/id"
+	"github.com/guildhall/guildhall/internal/platform/input"
 	"github.com/guildhall/guildhall/internal/platform/pg"
 )
 
@@ -41,6 +42,9 @@ func NewKey[Request any](caller id.ID, name, operation string, request Request) 
 	}
 	if len(name) > maxKeyLength {
 		return Key{}, fault.Field(header, "expected at most %d bytes", maxKeyLength)
+	}
+	if err := input.CheckText(name); err != nil {
+		return Key{}, fault.Under(header, err)
 	}
 	encoded, err := json.Marshal(request, json.Deterministic(true))
 	if err != nil {

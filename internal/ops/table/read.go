@@ -53,7 +53,7 @@ func (r *Registry) Read(ctx context.Context, conn Conn, actor staff.Actor, query
 	if err != nil {
 		return Page{}, err
 	}
-	cells, more, err := s.read(ctx, conn, from, query.Limit)
+	cells, more, err := s.read(ctx, conn, from, max(query.Limit, 1))
 	result := Page{Rows: Rows{s.columns, cells}}
 	if more {
 		result.Next = page.Cursor(s.positionOf(cells[len(cells)-1]))

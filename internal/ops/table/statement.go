@@ -56,6 +56,9 @@ func (r *Registry) prepare(actor staff.Actor, selection Selection) (*statement, 
 	}
 	for _, text := range selection.Filter {
 		filter, condition := ParseFilter(text), ""
+		if filter.Field == "" {
+			return nil, fault.Field("filter", "expected field:op:value")
+		}
 		column, err := spec.named(actor, filter.Field)
 		if err == nil {
 			condition, err = s.condition(column, filter)

@@ -131,7 +131,7 @@ func TestALaterPageOfAGrowingTableStartsFromAnIndex(t *testing.T) {
 					after = append(after, cmp.Or(samples[column.Type], "1"))
 				}
 				conn, cursor := &planner{Tx: tx}, page.Cursor(map[string]any{"s": sorted.Name, "a": after})
-				_, err := g.App().Tables.Read(t.Context(), conn, staff.Local("test"), table.Query{table.Selection{Name: name, Sort: sorted.Name}, page.Request{10, cursor}})
+				_, err := g.App().Tables.Read(t.Context(), conn, staff.Local("test"), table.Query{Selection: table.Selection{Name: name, Sort: sorted.Name}, Request: page.Request{Limit: 10, Cursor: cursor}})
 				require.NoError(t, errors.Join(err, conn.err))
 				assert.Regexp(t, `Index Cond: .* > `, conn.plan, "%s by %s", name, sorted.Name)
 				assert.NotContains(t, conn.plan, "Sort", "%s by %s", name, sorted.Name)

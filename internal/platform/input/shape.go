@@ -50,6 +50,9 @@ func newShape(registry huma.Registry, t reflect.Type, schema *huma.Schema) *shap
 		s.element = newShape(registry, t.Elem(), schema.Items)
 	case kind == reflect.Struct:
 		for _, field := range reflect.VisibleFields(t) {
+			if field.Anonymous && !field.IsExported() {
+				panic(fmt.Sprintf("input: the schema of %s would leave out %s, which is not exported", t, field.Type))
+			}
 			name, _, _ := strings.Cut(field.Tag.Get("json"), ",")
 			if property := schema.Properties[name]; property != nil {
 				s.members = append(s.members, member{

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"strconv"
+	"time"
 )
 
 // What Excel can hold.
@@ -70,7 +71,7 @@ func (w *xlsxWriter) Close() error { return nil }
 func (w *xlsxWriter) create(name string) (content io.Writer) {
 	if w.err == nil {
 		// 1 January 1980, as Excel dates its parts. The zero date is not a valid one.
-		content, w.err = w.archive.CreateHeader(&zip.FileHeader{Name: name, Method: zip.Deflate, ModifiedDate: 1<<5 | 1})
+		content, w.err = w.archive.CreateHeader(&zip.FileHeader{Name: name, Method: zip.Deflate, Modified: time.Now()})
 	}
 	return content
 }

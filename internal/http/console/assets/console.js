@@ -89,9 +89,20 @@ function fitFilter(form) {
   form.querySelector("input[name=value]")?.setAttribute("placeholder", example);
 }
 
+/**
+ * A click on a row opens it, unless it was on a link or ended a selection.
+ * @param {MouseEvent} event
+ */
+function openRow({ target }) {
+  if (!(target instanceof Element) || target.closest("a, button") || getSelection()?.type === "Range") return;
+  const link = target.closest("tr")?.querySelector("a.open");
+  if (link instanceof HTMLAnchorElement) link.click();
+}
+
 for (const form of document.querySelectorAll("[data-filter]")) {
   fitFilter(form);
   form.addEventListener("change", () => fitFilter(form));
 }
 document.addEventListener("submit", reshape);
+document.addEventListener("click", openRow);
 keepLive();
