@@ -2,6 +2,7 @@ package stats
 
 import (
 	"context"
+	"encoding/binary"
 	"errors"
 	"fmt"
 	"maps"
@@ -16,18 +17,30 @@ import (
 
 const (
 	// slotLength divides every zone's offset, so that no slot lies in two game days.
-	slotLength = 5 * time.Minute
-	// maxRemembered bounds memory. Forgetting a player only writes them twice.
-	maxRemembered = 200_000
-	maxUnwritten  = 5_000_000
-	flushEvery    = time.Second
+	slotLength   = 5 * time.Minute
+	maxUnwritten = 5_000_000
+	flushEvery   = time.Second
 )
+
+// sieve remembers 131,072 players in a fixed 2 MiB, four to a cache line. Forgetting one only writes them twice.
+type sieve [1 << 15][4]id.ID
+
+// add reports whether the player is new to it. The end of an id is random, and picks the line.
+func (s *sieve) add(player id.ID) bool {
+	line := s[binary.BigEndian.Uint16(player[14:])%uint16(len(s))][:]
+	if slices.Contains(line, player) {
+		return false
+	}
+	copy(line[1:], line)
+	line[0] = player
+	return true
+}
 
 // recorder gathers in memory what happens too often to be a row each.
 type recorder struct {
 	mu        sync.Mutex
 	slot      time.Time
-	seen      map[id.ID]struct{}
+	seen      sieve
 	unwritten []db.ActivityInsertParams
 	attempts  map[string]map[jobs.Outcome]int64
 
@@ -40,14 +53,13 @@ func (s *Service) Seen(player id.ID) {
 	now, r := s.base.Clock.Now(), &s.recorder
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if since := now.Sub(r.slot); since >= slotLength || since < -time.Second || len(r.seen) >= maxRemembered {
+	if since := now.Sub(r.slot); since >= slotLength || since < -time.Second {
 		r.slot = now.Truncate(slotLength)
-		clear(r.seen)
+		clear(r.seen[:])
 	}
-	if _, known := r.seen[player]; known {
+	if !r.seen.add(player) {
 		return
 	}
-	r.seen[player] = struct{}{}
 	if n := len(r.unwritten); n == 0 || !r.unwritten[n-1].Slot.Equal(r.slot) {
 		r.unwritten = append(r.unwritten, db.ActivityInsertParams{Slot: r.slot})
 	}

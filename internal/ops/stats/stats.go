@@ -16,7 +16,6 @@ import (
 	"github.com/guildhall/guildhall/internal/ops/staff"
 	"github.com/guildhall/guildhall/internal/ops/table"
 	"github.com/guildhall/guildhall/internal/platform/clock"
-	"github.com/guildhall/guildhall/internal/platform/id"
 	"github.com/guildhall/guildhall/internal/platform/pg"
 )
 
@@ -36,7 +35,7 @@ type Service struct {
 // New declares the feature.
 func New(base ops.Base, calendar *calendar.Calendar, invariants *invariant.Registry) *Service {
 	s := &Service{base: base, calendar: calendar}
-	s.recorder.seen, s.recorder.attempts = map[id.ID]struct{}{}, map[string]map[jobs.Outcome]int64{}
+	s.recorder.attempts = map[string]map[jobs.Outcome]int64{}
 	base.Jobs.Observe(s.attempted)
 	base.Jobs.Sweep("stats.roll-up", "Counts each game day once it is over", s.rollUp)
 	invariants.Declare("retention counts every new player once", (*db.Queries).CheckRetentionFitsCohorts)

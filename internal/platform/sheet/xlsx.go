@@ -70,7 +70,7 @@ func (w *xlsxWriter) Close() error { return nil }
 
 func (w *xlsxWriter) create(name string) (content io.Writer) {
 	if w.err == nil {
-		// 1 January 1980, as Excel dates its parts. The zero date is not a valid one.
+		// The zero date is not a valid one.
 		content, w.err = w.archive.CreateHeader(&zip.FileHeader{Name: name, Method: zip.Deflate, Modified: time.Now()})
 	}
 	return content
