@@ -87,8 +87,8 @@ func (q *Queries) ApprovalDecide(ctx context.Context, arg ApprovalDecideParams) 
 }
 
 const approvalInsert = `-- name: ApprovalInsert :execrows
-INSERT INTO approvals (id, created_at, expires_at, action, input, key, fingerprint, excess, reason, requester_id, requester, requester_role, token_id)
-VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13)
+INSERT INTO approvals (id, created_at, expires_at, action, input, key, fingerprint, gives, basis, excess, reason, requester_id, requester, requester_role, token_id)
+VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15)
 ON CONFLICT DO NOTHING
 `
 
@@ -100,6 +100,8 @@ type ApprovalInsertParams struct {
 	Input         []byte
 	Key           string
 	Fingerprint   []byte
+	Gives         string
+	Basis         string
 	Excess        string
 	Reason        string
 	RequesterID   id.ID
@@ -117,6 +119,8 @@ func (q *Queries) ApprovalInsert(ctx context.Context, arg ApprovalInsertParams) 
 		arg.Input,
 		arg.Key,
 		arg.Fingerprint,
+		arg.Gives,
+		arg.Basis,
 		arg.Excess,
 		arg.Reason,
 		arg.RequesterID,
@@ -131,7 +135,7 @@ func (q *Queries) ApprovalInsert(ctx context.Context, arg ApprovalInsertParams) 
 }
 
 const approvalLatest = `-- name: ApprovalLatest :one
-SELECT id, created_at, expires_at, action, input, key, fingerprint, excess, reason, requester_id, requester, requester_role, token_id, state, decider_id, decider, decided_at FROM approvals WHERE fingerprint = $1 ORDER BY id DESC LIMIT 1
+SELECT id, created_at, expires_at, action, input, key, fingerprint, gives, excess, basis, reason, requester_id, requester, requester_role, token_id, state, decider_id, decider, decided_at FROM approvals WHERE fingerprint = $1 ORDER BY id DESC LIMIT 1
 `
 
 func (q *Queries) ApprovalLatest(ctx context.Context, fingerprint []byte) (Approval, error) {
@@ -145,7 +149,9 @@ func (q *Queries) ApprovalLatest(ctx context.Context, fingerprint []byte) (Appro
 		&i.Input,
 		&i.Key,
 		&i.Fingerprint,
+		&i.Gives,
 		&i.Excess,
+		&i.Basis,
 		&i.Reason,
 		&i.RequesterID,
 		&i.Requester,
@@ -160,7 +166,7 @@ func (q *Queries) ApprovalLatest(ctx context.Context, fingerprint []byte) (Appro
 }
 
 const approvalLock = `-- name: ApprovalLock :one
-SELECT id, created_at, expires_at, action, input, key, fingerprint, excess, reason, requester_id, requester, requester_role, token_id, state, decider_id, decider, decided_at FROM approvals WHERE id = $1 FOR NO KEY UPDATE
+SELECT id, created_at, expires_at, action, input, key, fingerprint, gives, excess, basis, reason, requester_id, requester, requester_role, token_id, state, decider_id, decider, decided_at FROM approvals WHERE id = $1 FOR NO KEY UPDATE
 `
 
 func (q *Queries) ApprovalLock(ctx context.Context, argID id.ID) (Approval, error) {
@@ -174,7 +180,9 @@ func (q *Queries) ApprovalLock(ctx context.Context, argID id.ID) (Approval, erro
 		&i.Input,
 		&i.Key,
 		&i.Fingerprint,
+		&i.Gives,
 		&i.Excess,
+		&i.Basis,
 		&i.Reason,
 		&i.RequesterID,
 		&i.Requester,

@@ -55,27 +55,68 @@ func (q *Queries) CheckClaimsArePaid(ctx context.Context, most int32) ([]string,
 	return items, nil
 }
 
+const inboxExpiring = `-- name: InboxExpiring :many
+SELECT id, expires_at::timestamptz FROM inbox_items
+WHERE claimed_at IS NULL AND (expires_at, id) > ($1::timestamptz, $2::uuid) AND expires_at <= $3::timestamptz
+ORDER BY expires_at, id LIMIT $4::int
+`
+
+type InboxExpiringParams struct {
+	AfterTime time.Time
+	AfterID   id.ID
+	Through   time.Time
+	Most      int32
+}
+
+type InboxExpiringRow struct {
+	ID        id.ID
+	ExpiresAt time.Time
+}
+
+func (q *Queries) InboxExpiring(ctx context.Context, arg InboxExpiringParams) ([]InboxExpiringRow, error) {
+	rows, err := q.db.Query(ctx, inboxExpiring,
+		arg.AfterTime,
+		arg.AfterID,
+		arg.Through,
+		arg.Most,
+	)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []InboxExpiringRow
+	for rows.Next() {
+		var i InboxExpiringRow
+		if err := rows.Scan(&i.ID, &i.ExpiresAt); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
 const inboxExtend = `-- name: InboxExtend :exec
 UPDATE inbox_items SET expires_at = $1::timestamptz
-WHERE claimed_at IS NULL AND expires_at > $2::timestamptz AND expires_at <= $3::timestamptz + interval '1 hour'
-  AND ($4::text = '' OR rewards @> jsonb_build_array(jsonb_build_object('resource', $4::text)))
+WHERE id = ANY(array(
+    SELECT i.id FROM inbox_items i
+    WHERE i.id = ANY($2::uuid[]) AND i.claimed_at IS NULL
+      AND ($3::text = '' OR i.rewards @> jsonb_build_array(jsonb_build_object('resource', $3::text)))
+    ORDER BY i.id FOR NO KEY UPDATE
+))
 `
 
 type InboxExtendParams struct {
 	Until    time.Time
-	Since    time.Time
-	Resumed  time.Time
+	IDs      []id.ID
 	Resource string
 }
 
-// Keeps items that expired during a pause, or do so within an hour of its end. Without a resource it keeps them all.
+// Locks in the order that claims do. Without a resource it extends all the items.
 func (q *Queries) InboxExtend(ctx context.Context, arg InboxExtendParams) error {
-	_, err := q.db.Exec(ctx, inboxExtend,
-		arg.Until,
-		arg.Since,
-		arg.Resumed,
-		arg.Resource,
-	)
+	_, err := q.db.Exec(ctx, inboxExtend, arg.Until, arg.IDs, arg.Resource)
 	return err
 }
 

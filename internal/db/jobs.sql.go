@@ -146,6 +146,16 @@ func (q *Queries) JobsReplay(ctx context.Context, arg JobsReplayParams) (int64, 
 	return result.RowsAffected(), nil
 }
 
+const jobsSupersede = `-- name: JobsSupersede :exec
+DELETE FROM river_job WHERE state IN ('discarded', 'cancelled') AND kind = $1 AND finalized_at < now() - interval '1 minute'
+`
+
+// A sweep's next run is the replay of those that failed. The newest stay for a while, to be seen.
+func (q *Queries) JobsSupersede(ctx context.Context, kind string) error {
+	_, err := q.db.Exec(ctx, jobsSupersede, kind)
+	return err
+}
+
 const jobsUnfinished = `-- name: JobsUnfinished :many
 SELECT kind,
        count(*) FILTER (WHERE state = 'available') AS waiting,

@@ -64,7 +64,9 @@ type Approval struct {
 	Input         []byte
 	Key           string
 	Fingerprint   []byte
+	Gives         string
 	Excess        string
+	Basis         string
 	Reason        string
 	RequesterID   id.ID
 	Requester     string

@@ -18,6 +18,8 @@ import (
 const (
 	ordinaryAttempts = 6
 	valueAttempts    = 30
+	// maxPatience is how long a job goes on waiting as an outside service asks.
+	maxPatience = 24 * time.Hour
 )
 
 // errBusy puts a job back to wait for another of its kind, without holding a worker or costing an attempt.
@@ -27,6 +29,8 @@ var errBusy = errors.New("another run is under way")
 type Spec struct {
 	Name    string
 	Summary string
+	// Reserved jobs can be paused only by admins.
+	Reserved bool
 	// CallsOut jobs have workers of their own, so that a slow outside service delays no reward.
 	CallsOut bool
 	// DeliversValue gives the job 30 attempts instead of 6.
@@ -126,12 +130,12 @@ func (j *Job[Args]) Work(ctx context.Context, job *river.Job[envelope[Args]]) er
 		return nil // Runs would pile up, and Release starts one.
 	case held:
 		return river.JobSnooze(heldFor)
+	case askedToWait(err) > retryDelay(job.Attempt, 0) && time.Since(job.CreatedAt) < maxPatience:
+		return river.JobSnooze(askedToWait(err)) // An earlier attempt would only be refused.
 	}
 	q.durations.WithLabelValues(job.Kind).Observe(time.Since(started).Seconds())
 
-	refusal, refused := errors.AsType[*fault.Error](err)
-	permanent := refused && refusal.Kind != fault.Unavailable && refusal.Kind != fault.RateLimited
-	outcome := Done
+	permanent, outcome := fault.Permanent(err), Done
 	switch {
 	case err == nil:
 	case errors.Is(ctx.Err(), context.Canceled):
@@ -163,6 +167,13 @@ func (j *Job[Args]) attempt(ctx context.Context, job *river.Job[envelope[Args]])
 		return err
 	}
 	return j.queue.unlessPaused(ctx, job.ID, job.Kind, func(ctx context.Context) error { return j.work(ctx, job.Args.Args) })
+}
+
+func askedToWait(err error) time.Duration {
+	if refusal, ok := errors.AsType[*fault.Error](err); ok && refusal.Kind == fault.RateLimited {
+		return refusal.RetryAfter
+	}
+	return 0
 }
 
 type retryPolicy struct{}

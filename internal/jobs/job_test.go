@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
+	"github.com/riverqueue/river"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
@@ -107,4 +108,18 @@ func counted(t *testing.T, counter prometheus.Counter) float64 {
 	families, err := registry.Gather()
 	require.NoError(t, err)
 	return families[0].GetMetric()[0].GetCounter().GetValue()
+}
+
+func TestAJobWaitsAsLongAsAServiceAsks(t *testing.T) {
+	t.Parallel()
+	q := newQueue(t)
+	job := Declare(q, Spec{Name: "card"}, func(context.Context, int) error {
+		return &fault.Error{Kind: fault.RateLimited, RetryAfter: time.Hour}
+	})
+	commit(t, q, func(tx *pg.Tx) error { return job.Enqueue(t.Context(), tx, 0) })
+	snoozed, unsubscribe := q.client.Subscribe(river.EventKindJobSnoozed)
+	defer unsubscribe()
+	start(t, q)
+	receive(t, snoozed)
+	assert.Equal(t, 1, count(t, q, "river_job WHERE attempt = 0 AND scheduled_at >= created_at + interval '1 hour'"))
 }

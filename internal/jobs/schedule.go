@@ -44,6 +44,9 @@ func (q *Queue) Sweep(name, summary string, work func(context.Context) error) *S
 			return errBusy
 		}
 		defer running.Unlock()
+		if err := db.New(q.pool).JobsSupersede(ctx, name); err != nil {
+			return fmt.Errorf("forget failed runs: %w", err)
+		}
 		return work(ctx)
 	})
 	s.sweep = true

@@ -38,7 +38,9 @@ CREATE TABLE approvals (
     key            text NOT NULL,
     -- Of the request, so that a retry finds the approval that it asked for.
     fingerprint    bytea NOT NULL,
+    gives          text NOT NULL,
     excess         text NOT NULL,
+    basis          text NOT NULL, -- What it would replace; empty for nothing.
     reason         text NOT NULL,
     requester_id   uuid NOT NULL, -- A member of staff, or a token without an owner.
     requester      text NOT NULL,

@@ -45,6 +45,8 @@ CREATE TABLE mailings (
     state       text NOT NULL CHECK (state IN ('sending', 'sent', 'recalled'))
 );
 CREATE INDEX mailings_sending ON mailings (id) WHERE state = 'sending';
+CREATE INDEX mailings_recalled ON mailings (source) WHERE state = 'recalled';
+CREATE INDEX mailings_created ON mailings (created_at, id);
 
 -- Apart from mailings, so that a claim never waits for a batch that is being sent. A recall and
 -- the claims that are under way take turns on this row.

@@ -13,8 +13,8 @@ RETURNING resource, least(given, 9223372036854775807)::bigint AS given;
 SELECT * FROM approvals WHERE fingerprint = @fingerprint ORDER BY id DESC LIMIT 1;
 
 -- name: ApprovalInsert :execrows
-INSERT INTO approvals (id, created_at, expires_at, action, input, key, fingerprint, excess, reason, requester_id, requester, requester_role, token_id)
-VALUES (@id, @created_at, @expires_at, @action, @input, @key, @fingerprint, @excess, @reason, @requester_id, @requester, @requester_role, sqlc.narg(token_id))
+INSERT INTO approvals (id, created_at, expires_at, action, input, key, fingerprint, gives, basis, excess, reason, requester_id, requester, requester_role, token_id)
+VALUES (@id, @created_at, @expires_at, @action, @input, @key, @fingerprint, @gives, @basis, @excess, @reason, @requester_id, @requester, @requester_role, sqlc.narg(token_id))
 ON CONFLICT DO NOTHING;
 
 -- name: ApprovalLock :one

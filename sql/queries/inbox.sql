@@ -42,11 +42,20 @@ SELECT claimed.source, count(*) FROM claimed WHERE claimed.kind = 'mail' GROUP B
 ON CONFLICT (source) DO UPDATE SET claims = c.claims + excluded.claims
 RETURNING recalled;
 
--- Keeps items that expired during a pause, or do so within an hour of its end. Without a resource it keeps them all.
+-- name: InboxExpiring :many
+SELECT id, expires_at::timestamptz FROM inbox_items
+WHERE claimed_at IS NULL AND (expires_at, id) > (@after_time::timestamptz, @after_id::uuid) AND expires_at <= @through::timestamptz
+ORDER BY expires_at, id LIMIT @most::int;
+
+-- Locks in the order that claims do. Without a resource it extends all the items.
 -- name: InboxExtend :exec
 UPDATE inbox_items SET expires_at = @until::timestamptz
-WHERE claimed_at IS NULL AND expires_at > @since::timestamptz AND expires_at <= sqlc.arg(resumed)::timestamptz + interval '1 hour'
-  AND (@resource::text = '' OR rewards @> jsonb_build_array(jsonb_build_object('resource', @resource::text)));
+WHERE id = ANY(array(
+    SELECT i.id FROM inbox_items i
+    WHERE i.id = ANY(@ids::uuid[]) AND i.claimed_at IS NULL
+      AND (@resource::text = '' OR i.rewards @> jsonb_build_array(jsonb_build_object('resource', @resource::text)))
+    ORDER BY i.id FOR NO KEY UPDATE
+));
 
 -- name: CheckClaimsArePaid :many
 WITH owed AS (

@@ -16,6 +16,10 @@ SET state = 'available', scheduled_at = now(), finalized_at = NULL, attempt = 0,
     metadata = metadata - 'cancel_attempted_at'
 WHERE state IN ('discarded', 'cancelled') AND (id = @id OR kind = @kind);
 
+-- A sweep's next run is the replay of those that failed. The newest stay for a while, to be seen.
+-- name: JobsSupersede :exec
+DELETE FROM river_job WHERE state IN ('discarded', 'cancelled') AND kind = @kind AND finalized_at < now() - interval '1 minute';
+
 -- name: JobDismiss :one
 DELETE FROM river_job WHERE id = @id AND state IN ('discarded', 'cancelled') RETURNING kind, args;
 

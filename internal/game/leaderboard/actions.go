@@ -41,6 +41,11 @@ func (s *Service) declareActions() {
 		Name: "leaderboards.remove-score", Summary: "Remove a player's score",
 		Method: http.MethodDelete, Path: "/leaderboards/{name}/scores/{playerId}", Roles: []staff.Role{staff.Support, staff.LiveOps}, On: "scores",
 	}, s.removeScore)
+	action.Declare(s.frame.Actions, action.Spec{
+		Name: "leaderboards.disqualify", Summary: "Rank an ended, unpaid period again without one player",
+		Method: http.MethodDelete, Path: "/leaderboards/{name}/periods/{period}/scores/{playerId}", Roles: []staff.Role{staff.Support, staff.LiveOps},
+		On: "standings", While: []string{"unpaid"},
+	}, s.removeScore)
 }
 
 func (s *Service) submitForPlayers(ctx context.Context, call *action.Call, in *serverScores) (kept keptScores, err error) {

@@ -51,7 +51,9 @@ func New(frame game.Frame, players *player.Service, wallets *wallet.Service, inb
 	s.rules = settings.Declare(frame.Settings, settings.Spec[Rules]{
 		Kind: "leaderboard", Summary: "A ranking of players by one score", Prepare: prepare, Changed: s.changed,
 		WhenPaused: "It takes no scores and pays no prizes, and can still be read. Periods that end meanwhile are paid when it resumes.",
-		Gives:      func(rules *Rules) []action.Payout { return rules.Rewards.Payouts(rules.periodsInADay()) },
+		Gives: func(rules *Rules) []action.Payout {
+			return rules.Rewards.Payouts(rules.periodsInADay(), rules.Reset+" "+rules.Timezone)
+		},
 		Refers: func(rules *Rules, all *settings.Snapshot) error {
 			return fault.Under("rewards", rules.Rewards.Check(wallets, all))
 		},

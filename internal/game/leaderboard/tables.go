@@ -16,10 +16,11 @@ func declareTables(tables *operator.Registry) {
 		Columns: []operator.Column{name, period, operator.Player(), operator.Integer("score").Sorted(), reachedAt},
 	})
 	tables.Declare(operator.Spec{
-		Name: "standings", Summary: "The final ranks of leaderboard periods that have ended", Roles: staff.Readers(),
+		Name: "standings", Summary: "The final ranks of leaderboard periods that have ended", Section: operator.Players, Roles: staff.Readers(),
 		From: "leaderboard_standings s JOIN leaderboard_periods p ON p.id = s.period_id", Key: []string{"period", "rank"}, Sort: "period",
 		Columns: []operator.Column{
 			name, period, operator.Time("endedAt").SQL("p.ends_at"), operator.Integer("rank"), operator.Player(), operator.Integer("score"), reachedAt.Detail(),
+			operator.State("unpaid", "paid").SQL("CASE WHEN p.state = 'ranked' AND p.paid_through = 0 THEN 'unpaid' ELSE 'paid' END"),
 		},
 	})
 }

@@ -36,7 +36,7 @@ type Letter struct {
 	Body      string          `json:"body,omitzero" maxLength:"5000"`
 	Rewards   []wallet.Amount `json:"rewards,omitzero" maxItems:"100"`
 	ExpiresAt *time.Time      `json:"expiresAt,omitzero" doc:"Never, unless given."`
-	PaidFor   bool            `json:"paidFor,omitzero" doc:"The players paid for these rewards, so the mail cannot expire or be recalled."`
+	PaidFor   bool            `json:"paidFor,omitzero" doc:"The players paid for these rewards, so the mail cannot expire, and only an admin can recall it."`
 }
 
 // Mail asks to send a letter. It has exactly one of PlayerIDs, ListID and Everyone.
@@ -101,7 +101,7 @@ func New(frame game.Frame, players *player.Service, wallets *wallet.Service, inb
 	}, recallMail)
 	frame.Tables.Declare(table.Spec{
 		Name: "mail", Summary: "What operators have sent to players", Section: table.LiveOps, Prominence: 2, Roles: staff.Readers(),
-		From: "mailings LEFT JOIN mailing_claims USING (source)", Sort: "-id", Live: true,
+		From: "mailings LEFT JOIN mailing_claims USING (source)", Sort: "-createdAt", Live: true,
 		Columns: []table.Column{
 			table.ID("id").Detail(), table.Time("createdAt"), table.Text("title"), table.Text("body").Detail(), table.JSON("rewards").As(table.AsRewards),
 			table.Text("audience").Of("ids", "list", "everyone").Detail(), table.ID("listId").Detail(), table.State(sending, sent, recalled),
@@ -199,8 +199,8 @@ func recallMail(ctx context.Context, call *action.Call, in *recall) (recalledMai
 		return recalledMail{}, fault.New(fault.NotFound, "mail_not_found", "there is no such mail")
 	case err != nil:
 		return recalledMail{}, fmt.Errorf("lock a mail: %w", err)
-	case row.PaidFor:
-		return recalledMail{}, fault.New(fault.Conflict, "mail_is_paid_for", "players paid for this mail, so it cannot be taken from them")
+	case row.PaidFor && call.Actor.Role != staff.Admin:
+		return recalledMail{}, fault.New(fault.Conflict, "mail_is_paid_for", "players paid for this mail, so only an admin can take it from them")
 	}
 	call.Changed("mail/"+in.ID.String(), row.State, recalled)
 	claimed, err := q.MailingRecall(ctx, in.ID)

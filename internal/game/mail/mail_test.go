@@ -13,6 +13,7 @@ import (
 	"github.com/xuri/excelize/v2"
 
 	"github.com/guildhall/guildhall/internal/app/apptest"
+	"github.com/guildhall/guildhall/internal/ops/staff"
 	"github.com/guildhall/guildhall/internal/platform/id"
 	"github.com/guildhall/guildhall/internal/platform/pg/pgtest"
 )
@@ -151,7 +152,7 @@ func TestARecallTakesBackWhatIsNotClaimed(t *testing.T) {
 	paths := []string{claim(early), claim(late)}
 	early.Post(paths[0], "").OK()
 	paidFor := send(g, `"playerIds":[%q],"paidFor":true`, racer.ID).OK()
-	recall(g, paidFor).Fails(409, "mail_is_paid_for")
+	g.Operator(staff.LiveOps).Post("/ops/v1/mail/"+paidFor.Text("id")+"/recall", "").Fails(409, "mail_is_paid_for")
 
 	// This claim has found the mail in force, and waits for its wallet while the recall commits.
 	release := hold(t, g, "SELECT FROM players WHERE id = '"+racer.ID+"' FOR UPDATE")
@@ -180,4 +181,12 @@ func TestARecallTakesBackWhatIsNotClaimed(t *testing.T) {
 		return ""
 	})[0]
 	assert.Equal(t, counted, strconv.Itoa(g.Count("inbox_items WHERE claimed_at IS NOT NULL AND source = 'mail:"+mailing.Text("id")+"'")))
+}
+
+func TestAnAdminRecallsMailThatWasMarkedPaidFor(t *testing.T) {
+	g := apptest.New(t)
+	p := g.Player()
+	marked := g.Operator(staff.Support).Keyed().Post("/ops/v1/mail", `{"playerIds":[%q],"title":"Oops","paidFor":true}`, p.ID).OK()
+	recall(g, marked).OK()
+	p.Get("/v1/inbox").Has("items", "[]")
 }

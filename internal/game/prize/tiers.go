@@ -51,9 +51,12 @@ func (tiers Tiers) For(rank int64) []wallet.Amount {
 }
 
 // Payouts describes a day's prizes, which are won so many times in it, to the check on an operator's cap.
-func (tiers Tiers) Payouts(times int64) (payouts []action.Payout) {
+func (tiers Tiers) Payouts(times int64, terms string) (payouts []action.Payout) {
 	for _, tier := range tiers {
 		payouts = append(payouts, wallet.Payouts(tier.Rewards, times*min(tier.ToRank-tier.FromRank+1, math.MaxInt64/times))...)
+	}
+	for i := range payouts {
+		payouts[i].Terms = terms
 	}
 	return payouts
 }

@@ -58,7 +58,7 @@ func (s *Service) declareOperations() {
 		},
 	})
 	s.frame.Tables.Declare(table.Spec{
-		Name: "deliveries", Summary: "Goods that the client holds, on their way into its save", Roles: staff.Readers(), From: "deliveries", Sort: "-id",
+		Name: "deliveries", Summary: "Goods that the client holds, on their way into its save", Roles: staff.Readers(), From: "deliveries", Sort: "-createdAt",
 		Columns: []table.Column{
 			table.ID("id").Detail(), table.Time("createdAt"), table.Player(), table.Text("resource"), table.Integer("amount"),
 			table.State("waiting", "delivered").SQL("CASE WHEN acknowledged_at IS NULL THEN 'waiting' ELSE 'delivered' END"),

@@ -114,3 +114,14 @@ func TestAFormThatIsSentTwicePaysOnce(t *testing.T) {
 	warned.press("Grant").is(200)
 	p.Get("/v1/wallet").Has("balances.coins", "15")
 }
+
+func TestADeletedSettingIsRestoredFromItsHistory(t *testing.T) {
+	g := apptest.New(t)
+	g.Set("leaderboard/b", `{"minScore":1}`)
+	g.Ops.Delete("/ops/v1/config/leaderboard/b").OK()
+	v := signIn(t, g, "ada@example.com", staff.LiveOps)
+	v.get(root + "/settings/leaderboard/never").is(404)
+	restored := v.get(root + "/settings/leaderboard/b").is(200).says("deleted").press("Roll back to version 1").is(200)
+	g.Ops.Get("/ops/v1/config/leaderboard/b").Has("[version,value.minScore]", "[3,1]")
+	assert.NotContains(t, restored.body, "Roll back to version 2", "that would delete it in one click")
+}

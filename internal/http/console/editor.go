@@ -54,10 +54,15 @@ func (v *visit) newEditor(name string) (*editor, error) {
 		return e, nil
 	}
 	// A deleted setting still has its history, and can be rolled back.
-	if e.current, err = run(v, v.Settings.Get, e.key()); fault.Is(err, "setting_not_found") && e.current.Version > 0 {
-		return e, nil
+	if e.current, err = run(v, v.Settings.Get, e.key()); !fault.Is(err, "setting_not_found") {
+		return e, err
 	}
-	return e, err
+	past, pastErr := run(v, v.Settings.History, settings.HistoryRequest{Key: e.key()})
+	if len(past.Versions) == 0 {
+		return nil, cmp.Or(pastErr, err)
+	}
+	e.current.Version = past.Versions[0].Version
+	return e, nil
 }
 
 func (v *visit) openSetting() error {

@@ -58,7 +58,7 @@ func (l *Lobby) Register(mux *http.ServeMux) {
 			if err != nil {
 				problem := web.ProblemOf(err)
 				first.Log.WarnContext(r.Context(), "a sign-in to the console failed", "code", problem.Code, "error", err)
-				_ = render(w, r, problem.Status, notice("You are not signed in", form.Sentence(problem.Detail)))
+				_ = render(w, r, problem.Status, notice("You are not signed in", form.Sentence(problem.Detail), "/"))
 			}
 		})
 	}

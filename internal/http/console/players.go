@@ -3,6 +3,7 @@ package console
 import (
 	"net/url"
 	"slices"
+	"strings"
 
 	"github.com/guildhall/guildhall/internal/game/player"
 	"github.com/guildhall/guildhall/internal/ops/table"
@@ -27,6 +28,10 @@ func (v *visit) find() error {
 	}
 	if len(found.Players) == 1 {
 		return v.redirect("/players/" + found.Players[0].ID.String())
+	}
+	// Nicknames have a page that Back can return to. A device id must stay out of any address.
+	if prefix := strings.ToLower(strings.TrimSpace(query)); len(found.Players) > 0 && strings.HasPrefix(strings.ToLower(found.Players[0].Nickname), prefix) {
+		return v.redirect("/tables/players?" + url.Values{"filter": {"nickname:prefix:" + prefix}, "sort": {"nickname"}}.Encode())
 	}
 	return v.show("Find a player", foundPage(v, query, found.Players))
 }

@@ -323,6 +323,7 @@ func TestAPersonMakesAndRevokesTheirOwnTokens(t *testing.T) {
 	bob, eve := signIn(t, g, "bob@example.com", staff.Support), signIn(t, g, "eve@example.com", staff.Support)
 	bob.askForToken(staff.Admin).is(403)
 	bob.askForToken(staff.Finance).is(403)
+	bob.get(root+"/account").follow("Create").press("Create", "name", "for ever", "lifetime", "8761h", "reason", "why").is(422)
 	secret := bob.newToken(staff.Support)
 	g.Ops.As(secret).Get("/ops/v1/tables/devices").OK()
 	account := bob.get(root + "/account").says("laptop")

@@ -6,6 +6,7 @@ import (
 
 	"github.com/guildhall/guildhall/internal/ops/action"
 	"github.com/guildhall/guildhall/internal/ops/backlog"
+	"github.com/guildhall/guildhall/internal/ops/invariant"
 	"github.com/guildhall/guildhall/internal/ops/settings"
 	"github.com/guildhall/guildhall/internal/ops/table"
 )
@@ -26,7 +27,7 @@ func (v *visit) jobLinks(job backlog.JobKind) (links []link) {
 }
 
 func (v *visit) check() error {
-	report, err := run(v, v.Invariants.CheckNow, struct{}{})
+	report, err := run(v, v.Invariants.CheckNow, invariant.Checking{})
 	if err != nil {
 		return err
 	}

@@ -126,7 +126,7 @@ func (v *visit) refused(err error, forms ...*form.Node) error {
 func (v *visit) showError(err error) error {
 	problem := v.call.Refuse(err)
 	if v.status = problem.Status; v.actor.Role == "" {
-		return render(v.w, v.r, v.status, notice(problem.Title, form.Sentence(problem.Detail)))
+		return render(v.w, v.r, v.status, notice("You are not signed in", form.Sentence(problem.Detail), v.signInHref()))
 	}
 	return v.show(problem.Title, errorPage(v, problem.Title, form.Sentence(problem.Detail)))
 }
@@ -139,4 +139,13 @@ func (v *visit) cleanUp() {
 	if v.r.MultipartForm != nil {
 		_ = v.r.MultipartForm.RemoveAll()
 	}
+}
+
+// signInHref leads back to the page whose form was sent after the session had ended.
+func (v *visit) signInHref() string {
+	from, err := url.Parse(v.r.Referer())
+	if err != nil || !isBelow(from.RequestURI(), v.href("/")) || from.Path == v.href("/sign-in") {
+		return "/"
+	}
+	return "/?" + url.Values{nextParam: {from.RequestURI()}}.Encode()
 }

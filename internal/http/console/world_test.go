@@ -57,7 +57,7 @@ func newWorld(t *testing.T) world {
 	g.Set("resource/potion", `{"held":"client"}`)
 	g.Set("players/default", `{"nicknameMaxLength":64}`)
 	g.Set("leaderboard/weekly", weekly)
-	g.Set("rate-limit/console.clock", `{"requests":1000,"per":"1s"}`)
+	g.Set("rate-limit/get-time", `{"requests":1000,"per":"1s"}`)
 	g.Ops.Put("/ops/v1/config/leaderboard/daily", `{"value":{"reset":"0 0 * * *"},"reason":%[1]q,"notice":{"reason":%[1]q,
 		"time":"2027-01-04T12:00:00Z","scope":%[1]q,"rollbackPlan":%[1]q,"owner":%[1]q,"verification":%[1]q}}`, long).OK()
 

@@ -38,10 +38,10 @@ type endpoint[Who Caller] struct {
 }
 
 func (a *API[Who]) newEndpoint(route Route) *endpoint[Who] {
-	if a.gate.routes[route.Name] {
+	if _, taken := a.gate.routes[route.Name]; taken {
 		panic("two routes are named " + route.Name)
 	}
-	a.gate.routes[route.Name] = true
+	a.gate.routes[route.Name] = a.options
 	route.Limit = cmp.Or(route.Limit, limit.Rule{Requests: 1000, Per: time.Second})
 	route.MaxBody, route.Timeout = cmp.Or(route.MaxBody, defaultMaxBody), cmp.Or(route.Timeout, RequestTimeout)
 	return &endpoint[Who]{

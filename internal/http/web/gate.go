@@ -35,7 +35,7 @@ type Gate struct {
 	limiter   *limit.Limiter
 	heavy     *limit.Turnstile
 	overrides *settings.Kind[RateLimit]
-	routes    map[string]bool
+	routes    map[string]Options // Of the API that each belongs to.
 	requests  *prometheus.CounterVec
 	durations *prometheus.HistogramVec
 }
@@ -49,7 +49,7 @@ type RateLimit struct {
 // NewGate returns a gate that is shut.
 func NewGate(frame game.Frame, process config.Config) *Gate {
 	g := &Gate{
-		TrustedProxies: process.TrustedProxies, log: frame.Log, calendar: frame.Calendar, limiter: limit.New(process.LimitFactor), routes: map[string]bool{},
+		TrustedProxies: process.TrustedProxies, log: frame.Log, calendar: frame.Calendar, limiter: limit.New(process.LimitFactor), routes: map[string]Options{},
 		heavy: limit.NewTurnstile(heavyAtOnce),
 		requests: frame.Metrics.NewCounterVec(prometheus.CounterOpts{
 			Name: "http_requests_total", Help: "Requests, by route and status.",
@@ -61,13 +61,18 @@ func NewGate(frame game.Frame, process config.Config) *Gate {
 	}
 	g.overrides = settings.Declare(frame.Settings, settings.Spec[RateLimit]{
 		Kind: "rate-limit", Summary: "The rate at which one caller may use the route of this name", Prepare: g.checkRateLimit,
+		// A limit on an operators' route could lock admins out of it.
+		Reserved: func(route string) bool {
+			api, known := g.routes[route]
+			return known && !api.ForPlayers
+		},
 		WhenPaused: "The route has its built-in limit.",
 	})
 	return g
 }
 
 func (g *Gate) checkRateLimit(route string, rule *RateLimit) error {
-	if !g.routes[route] {
+	if _, known := g.routes[route]; !known {
 		return fault.Field("", "no route is named %s; there are: %s", route, strings.Join(slices.Sorted(maps.Keys(g.routes)), ", "))
 	}
 	if per := time.Duration(rule.Per); per < time.Second || per > 24*time.Hour {

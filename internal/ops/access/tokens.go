@@ -23,7 +23,8 @@ const (
 	// tokenPrefix lets secret scanners, and people, recognise a leaked token.
 	tokenPrefix = "gld_"
 	// DefaultLifetime is how long a token lasts unless its creator says otherwise.
-	DefaultLifetime = 90 * 24 * time.Hour
+	DefaultLifetime     = 90 * 24 * time.Hour
+	maxPersonalLifetime = 365 * 24 * time.Hour
 )
 
 // NewToken asks for a token.
@@ -124,6 +125,9 @@ func createToken(ctx context.Context, call *action.Call, in *NewToken) (issued I
 		return issued, call.Actor.Refuse("create a token of the role " + string(in.Role)).At("role")
 	}
 	if owner := call.Actor.Member; !owner.IsZero() {
+		if time.Duration(in.Lifetime) > maxPersonalLifetime {
+			return issued, fault.Field("lifetime", "expected at most 8760h, a year, for a person's token")
+		}
 		// Without the lock, the owner's removal at this moment would miss the token.
 		if _, err := lockMember(ctx, call, owner); err != nil {
 			return issued, err

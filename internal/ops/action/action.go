@@ -98,7 +98,7 @@ type Entry struct {
 	Form input.Field
 	Run  func(context.Context, Request) (Result, error)
 
-	runApproved func(context.Context, *pg.Tx, Request) error
+	runApproved func(context.Context, *pg.Tx, Held) error
 }
 
 // Downloads reports whether the action answers with a File.
@@ -114,6 +114,7 @@ type Call struct {
 	// brake is nil where no cap applies.
 	brake   Brake
 	key     string
+	basis   string
 	changes []audit.Change
 }
 

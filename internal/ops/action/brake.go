@@ -3,6 +3,7 @@ package action
 import (
 	"context"
 
+	"github.com/guildhall/guildhall/internal/platform/fault"
 	"github.com/guildhall/guildhall/internal/platform/pg"
 )
 
@@ -11,6 +12,8 @@ type Payout struct {
 	Resource string
 	Each     int64
 	Players  int64
+	// Terms says when a prize is paid. The same amount on other terms is a new promise.
+	Terms string
 }
 
 // Held is a request that waits for a second person.
@@ -18,7 +21,10 @@ type Held struct {
 	Request
 	Action, Reason string
 	// Excess says how it goes past its author's cap.
-	Excess string
+	Excess  string
+	Payouts []Payout
+	// Basis is what the action passed to RestsOn.
+	Basis string
 }
 
 // Brake keeps one person from giving away too much.
@@ -31,9 +37,22 @@ type Brake interface {
 	Earlier(ctx context.Context, call *Call, held Held) error
 }
 
-type overCap string
+type overCap struct {
+	excess, basis string
+	payouts       []Payout
+}
 
-func (o overCap) Error() string { return string(o) }
+func (o overCap) Error() string { return o.excess }
+
+// RestsOn comes before Pays, and names the state that the action would replace. If that has changed
+// by the time of the approval, the request is refused instead of undoing another's work.
+func (c *Call) RestsOn(basis string) error {
+	if c.basis != "" && c.basis != basis {
+		return fault.New(fault.Conflict, "version_conflict", "this was asked for at %s, which has changed since; reject it, and ask again", c.basis)
+	}
+	c.basis = basis
+	return nil
+}
 
 // Pays must be called by an action before it gives anything away. If it fails, the action returns
 // that error, and is run again once a second person has approved.
@@ -43,12 +62,12 @@ func (c *Call) Pays(ctx context.Context, payouts []Payout) error {
 	}
 	excess, err := c.brake.Excess(ctx, c, payouts)
 	if err == nil && excess != "" {
-		return overCap(excess)
+		return overCap{excess, c.basis, payouts}
 	}
 	return err
 }
 
 // RunApproved runs a held request without its cap, in the transaction that approves it.
-func (e Entry) RunApproved(ctx context.Context, tx *pg.Tx, request Request) error {
-	return e.runApproved(ctx, tx, request)
+func (e Entry) RunApproved(ctx context.Context, tx *pg.Tx, held Held) error {
+	return e.runApproved(ctx, tx, held)
 }

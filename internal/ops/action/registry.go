@@ -62,10 +62,10 @@ func Declare[In, Out any](r *Registry, spec Spec, run func(context.Context, *Cal
 			result.JSON, err = json.Marshal(out)
 			return result, err
 		},
-		runApproved: func(ctx context.Context, tx *pg.Tx, request Request) error {
-			in, key, err := a.admit(request)
+		runApproved: func(ctx context.Context, tx *pg.Tx, held Held) error {
+			in, key, err := a.admit(held.Request)
 			if err == nil {
-				_, err = a.perform(ctx, &Call{Tx: tx, Actor: request.Actor}, key, in)
+				_, err = a.perform(ctx, &Call{Tx: tx, Actor: held.Actor, basis: held.Basis}, key, in)
 			}
 			return err
 		},

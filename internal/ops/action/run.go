@@ -66,7 +66,7 @@ func (a *Action[In, Out]) Serve(ctx context.Context, request Request) (out Out, 
 	if err != nil {
 		return out, err
 	}
-	held.Excess = string(excess)
+	held.Excess, held.Basis, held.Payouts = excess.excess, excess.basis, excess.payouts
 	return out, a.registry.Brake.Hold(ctx, held)
 }
 

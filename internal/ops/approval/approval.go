@@ -54,7 +54,7 @@ func Declare(base ops.Base, store *settings.Store, calendar *calendar.Calendar, 
 		Name: "approvals", Summary: "Rewards above a cap, which wait for a second person", Section: table.LiveOps, Prominence: 1,
 		Roles: givers, From: "approvals", Sort: "-id", Live: true,
 		Columns: []table.Column{
-			table.ID("id").Detail(), table.Time("createdAt"), table.Text("requester"), table.Text("action"), table.Text("excess"), table.Text("reason"),
+			table.ID("id").Detail(), table.Time("createdAt"), table.Text("requester"), table.Text("action"), table.Text("gives"), table.Text("excess").Detail(), table.Text("reason"),
 			table.State(pending, approved, rejected, expired).SQL("CASE WHEN state = 'pending' AND expires_at <= @now THEN 'expired' ELSE state END"),
 			table.Time("expiresAt").Detail(), table.Text("decider").Detail(), table.Time("decidedAt").Detail(), table.JSON("input").Detail(),
 		},
@@ -98,7 +98,8 @@ func (d *desk) decide(ctx context.Context, call *action.Call, in *decision, verd
 		return fault.New(fault.Conflict, "approval_closed", "this approval is already %s", row.State)
 	case verdict == approved:
 		requester := staff.Actor{Name: row.Requester, Role: staff.Role(row.RequesterRole), Token: row.TokenID}
-		if err := entry.RunApproved(ctx, call.Tx, action.Request{Actor: requester, Key: row.Key, Input: row.Input}); err != nil {
+		request := action.Request{Actor: requester, Key: row.Key, Input: row.Input}
+		if err := entry.RunApproved(ctx, call.Tx, action.Held{Request: request, Basis: row.Basis}); err != nil {
 			return fault.Under("input", err)
 		}
 	}

@@ -163,3 +163,16 @@ func TestGrantsCorrectionsAndPrizesAreHeldToo(t *testing.T) {
 	mail(g.Ops.Keyed(), p, 1).OK()
 	assert.Equal(t, 2, g.Count("inbox_items"))
 }
+
+func TestAnApprovedPrizeCannotBePaidAgainOrUndoALaterChange(t *testing.T) {
+	g, _ := newGame(t)
+	const path, board = "/ops/v1/config/leaderboard/b", `{"value":{"reset":%q,"rewards":[{"fromRank":1,"toRank":2,"rewards":[{"resource":"gems","amount":20},{"resource":"coins","amount":5000}]}]}}`
+	author := g.Operator(staff.LiveOps)
+	g.Ops.Post(held(author.Put(path, board, "@yearly"))+"/approve", "").OK()
+	g.Ops.Table("approvals").Has("rows.0.gives", `"5,000 coins × 2; 20 gems × 2"`)
+
+	sooner := held(author.Put(path, board, "5 12 4 1 *"))
+	g.Set("leaderboard/b", `{"serverOnly":true}`)
+	g.Ops.Post(sooner+"/approve", "").Fails(409, "version_conflict")
+	g.Ops.Get(path).Has("value.serverOnly", "true")
+}

@@ -87,7 +87,7 @@ func (d *desk) Excess(ctx context.Context, call *action.Call, payouts []action.P
 	caps := d.caps.Only().of(role)
 	for _, payout := range payouts {
 		if most := caps.on(payout.Resource).PerPlayer; payout.Each > most {
-			return fmt.Sprintf("%d %s for a player is above the %d that %s may give (%d would get it)", payout.Each, payout.Resource, most, role, payout.Players), nil
+			return fmt.Sprintf("%d %s for a player is above the %d that %s may give", payout.Each, payout.Resource, most, role), nil
 		}
 	}
 	if role == staff.Admin && d.caps.Only().Admin == nil {

@@ -2,14 +2,20 @@ package approval
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/dustin/go-humanize"
 
 	"github.com/guildhall/guildhall/internal/db"
 	"github.com/guildhall/guildhall/internal/ops/action"
 	"github.com/guildhall/guildhall/internal/ops/idempotency"
 	"github.com/guildhall/guildhall/internal/ops/notify"
+	"github.com/guildhall/guildhall/internal/platform/batch"
 	"github.com/guildhall/guildhall/internal/platform/fault"
 	"github.com/guildhall/guildhall/internal/platform/id"
 	"github.com/guildhall/guildhall/internal/platform/input"
@@ -75,7 +81,8 @@ func (d *desk) open(ctx context.Context, call *action.Call, held action.Held) er
 	approval := id.New()
 	added, err := db.New(call.Tx).ApprovalInsert(ctx, db.ApprovalInsertParams{
 		ID: approval, CreatedAt: call.Now, ExpiresAt: call.Now.Add(lifetime),
-		Action: held.Action, Input: held.Input, Key: held.Key, Fingerprint: fingerprint(held), Excess: held.Excess, Reason: held.Reason,
+		Action: held.Action, Input: held.Input, Key: held.Key, Fingerprint: fingerprint(held), Reason: held.Reason,
+		Gives: describe(held.Payouts), Excess: held.Excess, Basis: held.Basis,
 		RequesterID: held.Actor.Person(), Requester: held.Actor.Name, RequesterRole: string(held.Actor.Role), TokenID: held.Actor.Token,
 	})
 	if err != nil || added == 0 {
@@ -90,6 +97,15 @@ func (d *desk) open(ctx context.Context, call *action.Call, held action.Held) er
 	}
 	return d.channels.Send(ctx, call.Tx, notify.Message{Key: target(approval), Page: "/tables/approvals/row?id=" + approval.String(), Card: provider.Card{
 		Level: provider.Warning, Title: held.Actor.Name + " needs an approval", Text: held.Excess,
-		Fields: []provider.Field{{Name: "Action", Value: held.Action}, {Name: "Reason", Value: held.Reason}},
+		Fields: []provider.Field{{Name: "Action", Value: held.Action}, {Name: "Gives", Value: describe(held.Payouts)}, {Name: "Reason", Value: held.Reason}},
 	}})
+}
+
+// describe puts the largest first, so that a small reward cannot hide one where the text is cut.
+func describe(payouts []action.Payout) string {
+	total := func(p action.Payout) float64 { return float64(p.Each) * float64(p.Players) }
+	largestFirst := slices.SortedStableFunc(slices.Values(payouts), func(a, b action.Payout) int { return cmp.Compare(total(b), total(a)) })
+	return strings.Join(batch.Column(largestFirst, func(p action.Payout) string {
+		return fmt.Sprintf("%s %s × %s", humanize.Comma(p.Each), p.Resource, humanize.Comma(p.Players))
+	}), "; ")
 }

@@ -27,3 +27,11 @@ func TestFailedJobsAreReplayedByKindOrDismissed(t *testing.T) {
 	g.Ops.Table("audit", "action:eq:jobs.dismiss").Has("rows.#.before.kind", `["revocations.prune"]`)
 	assert.Equal(t, 2, g.Count("river_job WHERE tags = '{ours}'"))
 }
+
+func TestASweepTakesItsOwnFailuresOffTheList(t *testing.T) {
+	g := apptest.New(t)
+	g.Exec(`INSERT INTO river_job (kind, args, state, max_attempts, finalized_at)
+		SELECT unnest(ARRAY['mail.deliver', 'notify.send']), '{}', 'discarded', 1, now() - interval '2 minutes'`)
+	g.RunJob("mail.deliver")
+	g.Ops.Table("failed-jobs").Has("rows.#.kind", `["notify.send"]`)
+}

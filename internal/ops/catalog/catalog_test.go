@@ -170,7 +170,7 @@ func TestDeclarationsFitTogether(t *testing.T) {
 		}
 		// The decoder does not see into an embedded struct that is not exported, and would leave its fields zero.
 		for _, field := range reflect.VisibleFields(entry.Input) {
-			if name, _, _ := strings.Cut(field.Tag.Get("json"), ","); name != "" {
+			if name, _, _ := strings.Cut(field.Tag.Get("json"), ","); name != "" && name != "-" {
 				assert.Contains(t, fields, name, entry.Name)
 			}
 		}

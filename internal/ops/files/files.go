@@ -7,6 +7,7 @@ import (
 	"io"
 	"net/http"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/guildhall/guildhall/internal/db"
@@ -33,6 +34,8 @@ type Service struct {
 	base    ops.Base
 	baseURL string
 	collect *jobs.Job[blob.Ref]
+	// collecting keeps a slow bucket from holding more than one connection.
+	collecting sync.Mutex
 }
 
 type upload struct {
@@ -125,6 +128,8 @@ func (s *Service) delete(ctx context.Context, call *action.Call, in *removal) (s
 
 // removeUnused keeps content that another upload shares.
 func (s *Service) removeUnused(ctx context.Context, ref blob.Ref) error {
+	s.collecting.Lock()
+	defer s.collecting.Unlock()
 	return s.base.DB.Main.InTx(ctx, func(tx *pg.Tx) error {
 		q := db.New(tx)
 		if err := q.BlobLock(ctx, ref.Name); err != nil {

@@ -4,17 +4,20 @@ package invariant
 import (
 	"context"
 	"fmt"
+	"io"
 	"net/http"
 	"strings"
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
+	"golang.org/x/sync/semaphore"
 
 	"github.com/guildhall/guildhall/internal/db"
 	"github.com/guildhall/guildhall/internal/ops"
 	"github.com/guildhall/guildhall/internal/ops/action"
 	"github.com/guildhall/guildhall/internal/ops/notify"
 	"github.com/guildhall/guildhall/internal/ops/staff"
+	"github.com/guildhall/guildhall/internal/platform/fault"
 )
 
 const mostViolations = 20
@@ -35,10 +38,15 @@ type Report struct {
 	Invariants []Finding `json:"invariants"`
 }
 
+// Checking is the input of a check. Callers leave it empty.
+type Checking struct {
+	Result Report `json:"-"`
+}
+
 // Registry holds one game's invariants.
 type Registry struct {
 	// CheckNow is Check as an action.
-	CheckNow *action.Action[struct{}, Report]
+	CheckNow *action.Action[Checking, Report]
 
 	names   []string
 	queries []Query
@@ -49,9 +57,17 @@ func NewRegistry(base ops.Base, channels *notify.Service) *Registry {
 	r := &Registry{}
 	r.CheckNow = action.Declare(base.Actions, action.Spec{
 		Name: "invariants.check", Summary: "Check every invariant", Method: http.MethodGet, Path: "/check", Roles: staff.Readers(), Timeout: 10 * time.Minute,
-	}, func(ctx context.Context, call *action.Call, _ *struct{}) (Report, error) {
-		return r.Check(ctx, call.Tx)
-	})
+	}, func(_ context.Context, _ *action.Call, in *Checking) (Report, error) { return in.Result, nil })
+	// A check reads whole tables. Callers take turns, and hold no connection while they wait.
+	turn := semaphore.NewWeighted(1)
+	r.CheckNow.Before = func(ctx context.Context, in *Checking, _ *io.SectionReader) (err error) {
+		if err := turn.Acquire(ctx, 1); err != nil {
+			return fault.Retry(err)
+		}
+		defer turn.Release(1)
+		in.Result, err = r.Check(ctx, base.DB.Main)
+		return err
+	}
 
 	violations := base.Metrics.NewGaugeVec(prometheus.GaugeOpts{
 		Name: "invariant_violations", Help: "Violations that the last audit found, counted up to 20.",

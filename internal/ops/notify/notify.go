@@ -62,7 +62,7 @@ func New(base ops.Base, channels []config.Channel, dialer *egress.Dialer, consol
 		}
 		s.channels = append(s.channels, opened)
 	}
-	s.job = jobs.Declare(base.Jobs, jobs.Spec{Name: sendJob, Summary: "Sends an alert or a notice to one channel", CallsOut: true}, s.deliver)
+	s.job = jobs.Declare(base.Jobs, jobs.Spec{Name: sendJob, Summary: "Sends an alert or a notice to one channel", CallsOut: true, Reserved: true}, s.deliver)
 	base.Jobs.Observe(s.alertOnAbandoned)
 	base.Tables.Declare(table.Spec{
 		Name: "notifications", Summary: "Alerts and notices, for each operator channel", Section: table.System,

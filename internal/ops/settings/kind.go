@@ -25,6 +25,8 @@ type Spec[T any] struct {
 	Single bool
 	// Editors may write and pause such settings, besides admins: liveops, unless set. Release reads only what it edits.
 	Editors []staff.Role
+	// Reserved, if set, reports whether only admins may write or pause the named setting.
+	Reserved func(name string) bool
 	// WhenPaused tells operators what stops. The feature makes it so, by asking Running.
 	WhenPaused string
 	// Default gives the values of fields that a setting leaves out.
@@ -105,7 +107,7 @@ func (k *Kind[T]) Running(name string) error {
 }
 
 func (k *Kind[T]) info() KindInfo {
-	return KindInfo{k.spec.Kind, k.spec.Summary, k.spec.WhenPaused, k.spec.Single, k.form, k.spec.Editors, k.decoder, reflect.TypeFor[T]()}
+	return KindInfo{k.spec.Kind, k.spec.Summary, k.spec.WhenPaused, k.spec.Single, k.form, k.spec.Editors, k.spec.Reserved, k.decoder, reflect.TypeFor[T]()}
 }
 
 func (k *Kind[T]) weigh(before, after any) (major string, promised []action.Payout) {

@@ -79,15 +79,18 @@ func (s *Store) resume(ctx context.Context, call *action.Call, in *Pause) (struc
 
 // checkPause also holds the settings.
 func (s *Store) checkPause(ctx context.Context, call *action.Call, key Key) error {
-	switch {
+	kinds := s.base.Jobs.Kinds()
+	switch i := slices.IndexFunc(kinds, func(kind jobs.Spec) bool { return kind.Name == key.Name }); {
 	case key.Kind != JobKind:
 		if err := s.checkEdit(call.Actor, key); err != nil {
 			return err
 		}
 	case !call.Actor.Has([]staff.Role{staff.LiveOps}):
 		return call.Actor.Refuse("pause jobs")
-	case !slices.ContainsFunc(s.base.Jobs.Kinds(), func(kind jobs.Spec) bool { return kind.Name == key.Name }):
+	case i < 0:
 		return fault.New(fault.NotFound, "job_not_found", "there is no such kind of job").At("name")
+	case kinds[i].Reserved && call.Actor.Role != staff.Admin:
+		return call.Actor.Refuse("pause " + key.Name)
 	}
 	return s.Hold(ctx, call.Tx)
 }

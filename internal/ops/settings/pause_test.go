@@ -151,6 +151,9 @@ func TestACheaterIsRemovedWhileAPauseHoldsThePrizes(t *testing.T) {
 			g.Ops.Keyed().Post("/ops"+scores, `{"scores":[{"playerId":%q,"score":6}]}`, winner.ID).Fails(503, "paused")
 			g.RunJob("leaderboards.settle")
 			winner.Get("/v1/leaderboards/b?period=previous").Has("entries.#.score", "[999,5]")
+			period := g.Ops.Table("standings", "state:eq:unpaid").Has("rows.#", "2").Text("rows.0.period")
+			g.Ops.Delete("/ops/v1/leaderboards/b/periods/"+period+"/scores/"+g.Player().ID).Fails(404, "not_ranked")
+			g.Ops.Delete("/ops/v1/config/leaderboard/b").Fails(409, "setting_paused")
 		}
 		replies := apptest.Concurrently(3, func(int) apptest.Reply { return remove(cheater) })
 		assert.Equal(t, map[string]int{"200": 1, "404 not_ranked": 2}, apptest.Tally(replies))
@@ -162,4 +165,29 @@ func TestACheaterIsRemovedWhileAPauseHoldsThePrizes(t *testing.T) {
 	}
 	winner.Get("/v1/inbox").Has("items.#.data.rank", "[1,1]")
 	g.Ops.Table("audit", "action:eq:leaderboards.remove-score").Has("rows.#.before.score", "[999,999]")
+}
+
+func TestAnExtensionReachesEveryItemOfALargeMail(t *testing.T) {
+	g := apptest.New(t)
+	g.AddPlayers(2500)
+	g.Ops.Keyed().Post("/ops/v1/mail", `{"everyone":true,"title":"Hello","expiresAt":"2027-01-05T00:00:00Z"}`).OK()
+	g.Await(2500, "inbox_items")
+	g.Pause("game/default")
+	g.SetTime("2027-01-06T00:00:00Z")
+	g.Resume("game/default")
+	g.Await(2500, "inbox_items WHERE expires_at = '2027-01-07T00:00:00Z'")
+}
+
+func TestLiveOpsCanNeitherLockAdminsOutNorSilenceAlerts(t *testing.T) {
+	g := apptest.New(t)
+	liveops := g.Operator(staff.LiveOps)
+	const limit = `{"value":{"requests":1,"per":"24h"}}`
+	liveops.Put("/ops/v1/config/rate-limit/get-time", limit).OK()
+	for path, body := range map[string]string{
+		"config/rate-limit/tokens.revoke": limit, "config/rate-limit/console.action.submit": limit,
+		"pauses/job/notify.send": "", "pauses/job/subscriptions.deliver": "",
+	} {
+		liveops.Do("PUT", "/ops/v1/"+path, body).Fails(403, "forbidden")
+		g.Ops.Do("PUT", "/ops/v1/"+path, body).OK()
+	}
 }

@@ -18,9 +18,10 @@ type KindInfo struct {
 	// Form describes its values.
 	Form input.Field
 
-	editors []staff.Role
-	decoder *input.Decoder
-	of      reflect.Type
+	editors  []staff.Role
+	reserved func(name string) bool
+	decoder  *input.Decoder
+	of       reflect.Type
 }
 
 // Check refuses a value that the kind's schema does, without the checks that its feature adds.
@@ -73,8 +74,11 @@ func (s *Store) checkEdit(actor staff.Actor, key Key) error {
 	if err := s.checkRead(actor, key); err != nil {
 		return err
 	}
-	if !s.kinds[key.Kind].info().EditableBy(actor) {
+	switch kind := s.kinds[key.Kind].info(); {
+	case !kind.EditableBy(actor):
 		return actor.Refuse("change settings of the kind " + key.Kind)
+	case kind.reserved != nil && kind.reserved(key.Name) && actor.Role != staff.Admin:
+		return actor.Refuse("change " + key.String())
 	}
 	return nil
 }

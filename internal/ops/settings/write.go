@@ -5,10 +5,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 
 	"github.com/guildhall/guildhall/internal/db"
 	"github.com/guildhall/guildhall/internal/ops/action"
 	"github.com/guildhall/guildhall/internal/ops/staff"
+	"github.com/guildhall/guildhall/internal/platform/batch"
 	"github.com/guildhall/guildhall/internal/platform/fault"
 	"github.com/guildhall/guildhall/internal/platform/input"
 	"github.com/guildhall/guildhall/internal/platform/pg"
@@ -59,6 +61,10 @@ func (s *Store) write(ctx context.Context, call *action.Call, cause Cause, edits
 // authorise asks of a change what its weight calls for: a notice, or a second person.
 func (s *Store) authorise(ctx context.Context, call *action.Call, cause Cause, d draft) error {
 	if err := cause.check(d.changes()); err != nil {
+		return err
+	}
+	versions := batch.Column(d.changes(), func(c Change) string { return fmt.Sprintf("version %d of %s", c.Version-1, c.Key) })
+	if err := call.RestsOn(strings.Join(versions, ", ")); err != nil {
 		return err
 	}
 	if err := call.Pays(ctx, d.promised); err != nil {
@@ -146,6 +152,9 @@ func (s *Store) stage(d *draft, actor staff.Actor, e edit) error {
 	}
 	if want := e.expectedVersion; want != nil && *want != former.version && (*want != 0 || former.value != nil) {
 		return fault.New(fault.Conflict, codeConflict, "%s is at version %d", e.Key, former.version).At("expectedVersion")
+	}
+	if next.value == nil && d.before.paused[e.Key] {
+		return fault.New(fault.Conflict, "setting_paused", "%s is paused, and may be holding work; resume it first", e.Key)
 	}
 	next.version = former.version + 1
 	d.after.entries[e.Key] = next

@@ -155,7 +155,7 @@ func TestAnAddressThatIsNoURLFailsForGood(t *testing.T) {
 	t.Parallel()
 	for _, address := range []string{"", "chat.example/sesame", "ftp://chat.example/sesame", "https://chat.example/sesame%"} {
 		_, err := egress.NewRequest(t.Context(), http.MethodGet, address, nil)
-		require.True(t, egress.Permanent(err), address)
+		require.True(t, fault.Permanent(err), address)
 		assert.NotContains(t, err.Error(), "sesame")
 	}
 }

@@ -1,7 +1,6 @@
 package egress
 
 import (
-	"errors"
 	"net/http"
 	"strconv"
 	"time"
@@ -27,12 +26,6 @@ func RateLimited(wait time.Duration, format string, args ...any) *fault.Error {
 	failure := fault.New(fault.RateLimited, "service_rate_limited", format, args...)
 	failure.RetryAfter = wait
 	return failure
-}
-
-// Permanent reports whether err is a fault that repeating the call will not cure.
-func Permanent(err error) bool {
-	failure, ok := errors.AsType[*fault.Error](err)
-	return ok && failure.Kind != fault.Unavailable && failure.Kind != fault.RateLimited
 }
 
 // OK reports whether the status is 2xx.

@@ -108,3 +108,9 @@ func Is(err error, code string) bool {
 	refusal, ok := errors.AsType[*Error](err)
 	return ok && refusal.Code == code
 }
+
+// Permanent reports whether err is a fault that repeating the work will not cure.
+func Permanent(err error) bool {
+	refusal, ok := errors.AsType[*Error](err)
+	return ok && refusal.Kind != Unavailable && refusal.Kind != RateLimited
+}

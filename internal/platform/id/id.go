@@ -17,6 +17,9 @@ type ID [16]byte
 // New returns a version 7 UUID, whose time order keeps index inserts local.
 func New() ID { return ID(uuid.Must(uuid.NewV7())) }
 
+// Last returns the ID that sorts after every other.
+func Last() ID { return ID(uuid.Max) }
+
 // Derive returns the same ID for the same name.
 func Derive(name string) ID { return ID(uuid.NewSHA1(uuid.Nil, []byte(name))) }
 

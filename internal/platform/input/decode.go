@@ -212,6 +212,9 @@ func (r reader) text(s *shape, text string, target reflect.Value) error {
 		return r.validate(s, text)
 	}
 	unmarshaler, _ := reflect.TypeAssert[encoding.TextUnmarshaler](target.Addr())
+	if _, isTime := unmarshaler.(*time.Time); isTime {
+		text = strings.Replace(text, " ", "T", 1) // RFC 3339 allows a space, and people type one.
+	}
 	err := unmarshaler.UnmarshalText([]byte(text))
 	if _, isTime := errors.AsType[*time.ParseError](err); isTime {
 		return fault.Field("", "expected a time with its zone, such as 2027-01-02T15:04:05Z")

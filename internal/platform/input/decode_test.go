@@ -42,7 +42,7 @@ func refusal(t *testing.T, err error) *fault.Error {
 	return refused
 }
 
-const fullOrder = `{"name":"é\ud83d\ude00","count":-1e2,"small":2,"ratio":0.5,"rush":false,"due":"2027-01-02T03:04:05Z",
+const fullOrder = `{"name":"é\ud83d\ude00","count":-1e2,"small":2,"ratio":0.5,"rush":false,"due":"2027-01-02 03:04:05Z",
 	"lines":[{"amount":1},{"amount":2}],"tags":["a"],"data": {"n": [12345678901234567890, "\\u0000", null]}}`
 
 func TestDecodeFillsEveryKindOfField(t *testing.T) {

@@ -147,7 +147,7 @@ func TestTheAppSecretIsCheckedAndNeverRepeated(t *testing.T) {
 	app.AppSecret = "mistyped"
 	_, err = client(app).Send(t.Context(), "oc_1", "key", provider.Card{})
 	require.ErrorContains(t, err, "10014")
-	assert.True(t, egress.Permanent(err))
+	assert.True(t, fault.Permanent(err))
 }
 
 func TestTheSignInPageFollowsTheBaseURL(t *testing.T) {

@@ -27,7 +27,7 @@ func (p feishuProvider) AuthURL(_ context.Context, redirectURL string, attempt A
 func (p feishuProvider) Identify(ctx context.Context, redirectURL, code string, attempt Attempt) (Person, error) {
 	user, err := p.app.User(ctx, redirectURL, code, attempt.Verifier)
 	switch {
-	case egress.Permanent(err):
+	case fault.Permanent(err):
 		return Person{}, refused("%v", err)
 	case err != nil:
 		return Person{}, egress.Unavailable("%v", err)
