@@ -7,6 +7,8 @@ import (
 	"net/http"
 	"time"
 
+	"github.com/prometheus/client_golang/prometheus"
+
 	"github.com/guildhall/guildhall/internal/db"
 	"github.com/guildhall/guildhall/internal/ops"
 	"github.com/guildhall/guildhall/internal/ops/action"
@@ -38,6 +40,7 @@ type desk struct {
 	calendar *calendar.Calendar
 	channels *notify.Service
 	caps     *settings.Kind[Caps]
+	counted  *prometheus.CounterVec
 }
 
 type decision struct {
@@ -48,6 +51,9 @@ type decision struct {
 // Declare adds the feature, and makes it the brake on every action.
 func Declare(base ops.Base, store *settings.Store, calendar *calendar.Calendar, channels *notify.Service) {
 	d := &desk{base: base, calendar: calendar, channels: channels, caps: declareCaps(store)}
+	d.counted = base.Metrics.NewCounterVec(prometheus.CounterOpts{
+		Name: "approvals_total", Help: "Requests above a cap, by the state that they entered.",
+	}, []string{"state"})
 	base.Actions.Brake = d
 	givers := []staff.Role{staff.Support, staff.LiveOps, staff.Finance}
 	base.Tables.Declare(table.Spec{
@@ -108,6 +114,7 @@ func (d *desk) decide(ctx context.Context, call *action.Call, in *decision, verd
 	}); err != nil {
 		return fmt.Errorf("store a decision: %w", err)
 	}
+	call.Tx.OnCommit(d.counted.WithLabelValues(verdict).Inc)
 	return d.channels.Send(ctx, call.Tx, notify.Message{Key: target(row.ID) + "/" + verdict, ReplyTo: target(row.ID), Card: provider.Card{
 		Level: provider.Info, Title: fmt.Sprintf("%s %s the request of %s", call.Actor.Name, verdict, row.Requester), Text: in.Reason,
 	}})

@@ -175,4 +175,7 @@ func TestAnApprovedPrizeCannotBePaidAgainOrUndoALaterChange(t *testing.T) {
 	g.Set("leaderboard/b", `{"serverOnly":true}`)
 	g.Ops.Post(sooner+"/approve", "").Fails(409, "version_conflict")
 	g.Ops.Get(path).Has("value.serverOnly", "true")
+	metrics := g.Ops.Get("/metrics").Body
+	assert.Contains(t, metrics, `guildhall_approvals_total{game="test",state="pending"} 2`)
+	assert.Contains(t, metrics, `guildhall_approvals_total{game="test",state="approved"} 1`)
 }

@@ -95,6 +95,7 @@ func (d *desk) open(ctx context.Context, call *action.Call, held action.Held) er
 	if err := call.Record(ctx, "approvals.request", held.Reason); err != nil {
 		return err
 	}
+	call.Tx.OnCommit(d.counted.WithLabelValues(pending).Inc)
 	return d.channels.Send(ctx, call.Tx, notify.Message{Key: target(approval), Page: "/tables/approvals/row?id=" + approval.String(), Card: provider.Card{
 		Level: provider.Warning, Title: held.Actor.Name + " needs an approval", Text: held.Excess,
 		Fields: []provider.Field{{Name: "Action", Value: held.Action}, {Name: "Gives", Value: describe(held.Payouts)}, {Name: "Reason", Value: held.Reason}},

@@ -98,7 +98,9 @@ func (s *Store) checkPause(ctx context.Context, call *action.Call, key Key) erro
 func (s *Store) switchPause(ctx context.Context, call *action.Call, key Key, paused bool, reason string) error {
 	next := s.Snapshot().next()
 	next.paused = maps.Clone(next.paused)
-	next.paused[key] = paused
+	if next.paused[key] = true; !paused {
+		delete(next.paused, key)
+	}
 	if err := s.commit(ctx, call.Tx, next); err != nil {
 		return err
 	}

@@ -190,4 +190,6 @@ func TestLiveOpsCanNeitherLockAdminsOutNorSilenceAlerts(t *testing.T) {
 		liveops.Do("PUT", "/ops/v1/"+path, body).Fails(403, "forbidden")
 		g.Ops.Do("PUT", "/ops/v1/"+path, body).OK()
 	}
+	g.Resume("job/notify.send")
+	assert.Contains(t, g.Ops.Get("/metrics").Body, `guildhall_pauses{game="test"} 1`)
 }

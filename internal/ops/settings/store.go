@@ -45,6 +45,8 @@ func NewStore(base ops.Base, channels *notify.Service) *Store {
 		func() float64 { return float64(s.Snapshot().revision) })
 	metrics.NewGaugeFunc(prometheus.GaugeOpts{Name: "settings_unreadable", Help: "Stored settings that this process cannot read."},
 		func() float64 { return float64(s.Snapshot().Unreadable()) })
+	metrics.NewGaugeFunc(prometheus.GaugeOpts{Name: "pauses", Help: "Settings and kinds of job that are paused."},
+		func() float64 { return float64(len(s.Snapshot().paused)) })
 	return s
 }
 
