@@ -29,9 +29,6 @@ type Call[Who Caller] struct {
 // Identify tells the log who made a request to a public route.
 func (c *Call[Who]) Identify(caller id.ID) { c.callerID = caller }
 
-// Request returns the request as Huma sees it.
-func (c *Call[Who]) Request() huma.Context { return c.request }
-
 // Body reads the body, whatever its content type says. An empty one counts as {}.
 func (c *Call[Who]) Body() ([]byte, error) {
 	most := c.endpoint.MaxBody
