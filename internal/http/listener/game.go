@@ -76,11 +76,11 @@ func answerCORS(ctx *fasthttp.RequestCtx, origins []string) (preflight bool) {
 	}
 	reply.Set("Access-Control-Allow-Origin", origin)
 	if !ctx.IsOptions() {
-		reply.Set("Access-Control-Expose-Headers", "Retry-After")
+		reply.Set("Access-Control-Expose-Headers", "Retry-After, ETag")
 		return false
 	}
 	reply.Set("Access-Control-Allow-Methods", "GET, POST, PUT, PATCH, DELETE")
-	reply.Set("Access-Control-Allow-Headers", "Authorization, Content-Type, Idempotency-Key, "+gameHeader)
+	reply.Set("Access-Control-Allow-Headers", "Authorization, Content-Type, Idempotency-Key, If-None-Match, "+gameHeader)
 	reply.Set("Access-Control-Max-Age", "7200")
 	ctx.SetStatusCode(fasthttp.StatusNoContent)
 	return true

@@ -29,6 +29,9 @@ type Caller interface{ CallerID() id.ID }
 
 // API is one OpenAPI document and its routes, for one game.
 type API[Who Caller] struct {
+	// Admit, if set, may turn away a caller whose token is good.
+	Admit func(*Route, Who) error
+
 	huma         huma.API
 	gate         *Gate
 	options      Options
@@ -66,6 +69,8 @@ type Route struct {
 	Heavy bool
 	// Keyed routes are documented as requiring their Idempotency-Key. The feature enforces it, with its own code.
 	Keyed bool
+	// WhileBlocked routes stay open to a blocked player, and AnyBuild routes to a client that the build rules refuse.
+	WhileBlocked, AnyBuild bool
 }
 
 // None is the parameters of a route that has none, or an empty reply.

@@ -24,6 +24,8 @@ type Call[Who Caller] struct {
 	request  huma.Context
 	callerID id.ID
 	problem  *Problem
+	// unchanged means that the client has the reply already.
+	unchanged bool
 }
 
 // Identify tells the log who made a request to a public route.
@@ -54,6 +56,17 @@ func (c *Call[Who]) Body() ([]byte, error) {
 		return []byte("{}"), nil
 	}
 	return body, nil
+}
+
+// Tag gives the reply an ETag, and makes it a 304 if the request's If-None-Match names that.
+func (c *Call[Who]) Tag(tag string) {
+	quoted := `"` + tag + `"`
+	c.request.SetHeader("ETag", quoted)
+	c.request.SetHeader("Cache-Control", "private, no-cache")
+	// A proxy that compresses makes the tag a weak one, and some clients drop its quotes.
+	for known := range strings.SplitSeq(c.request.Header("If-None-Match"), ",") {
+		c.unchanged = c.unchanged || strings.Trim(strings.TrimPrefix(strings.TrimSpace(known), "W/"), `"`) == tag
+	}
 }
 
 // Address returns the client's address.

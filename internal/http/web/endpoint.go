@@ -60,6 +60,13 @@ type humaContext = huma.Context
 
 func (x *exchange[Who]) Context() context.Context { return &x.call }
 
+func (x *exchange[Who]) SetStatus(status int) {
+	if x.call.unchanged && status == http.StatusOK {
+		status = http.StatusNotModified
+	}
+	x.humaContext.SetStatus(status)
+}
+
 // Query lets a whole number be written as 100.0, as in a body.
 func (x *exchange[Who]) Query(name string) string {
 	text := x.humaContext.Query(name)
@@ -126,7 +133,10 @@ func (e *endpoint[Who]) admit(call *Call[Who]) (err error) {
 		err = fault.New(fault.Unauthenticated, "token_required", "send a token as Authorization: Bearer TOKEN")
 	} else if call.Caller, err = e.api.authenticate(call, token); err == nil {
 		call.callerID = call.Caller.CallerID()
-		return gate.take(&e.Route, call.callerID)
+		if err := gate.take(&e.Route, call.callerID); err != nil || e.api.Admit == nil {
+			return err
+		}
+		return e.api.Admit(&e.Route, call.Caller)
 	}
 	return cmp.Or(gate.take(&e.Route, addressKey(call.Address())), err)
 }

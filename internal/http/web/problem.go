@@ -25,6 +25,7 @@ type Problem struct {
 	Code   string `json:"code" doc:"Stable; branch on this."`
 	Detail string `json:"detail" doc:"For people; it may change."`
 	Field  string `json:"field,omitzero" doc:"The field, parameter or header at fault."`
+	fault.Notice
 
 	retryAfter time.Duration
 	cause      error
@@ -60,7 +61,7 @@ func ProblemOf(err error) *Problem {
 	}[refusal.Kind]
 	return &Problem{
 		Status: status, Title: http.StatusText(status), Code: refusal.Code, Detail: refusal.Detail(), Field: refusal.Field,
-		retryAfter: refusal.RetryAfter, cause: err,
+		Notice: refusal.Notice, retryAfter: refusal.RetryAfter, cause: err,
 	}
 }
 

@@ -50,6 +50,8 @@ type Game struct {
 	Files           Files     `json:"files,omitzero"`
 	Staff           []Member  `json:"staff,omitzero"`
 	Channels        []Channel `json:"channels,omitzero"`
+	// EnvelopeKeys are the paths of RSA private keys. Clients are told of the first.
+	EnvelopeKeys []string `json:"envelopeKeys,omitzero"`
 }
 
 // Network is an address range, or a single address.

@@ -7,13 +7,14 @@ import (
 
 // serviceVariables is what the environment can say of outside services: one of each.
 type serviceVariables struct {
-	oidc     OIDC
-	feishu   Feishu
-	chatID   string
-	slack    Slack
-	webhook  Webhook
-	s3       S3
-	filesURL string
+	oidc         OIDC
+	feishu       Feishu
+	chatID       string
+	slack        Slack
+	webhook      Webhook
+	s3           S3
+	filesURL     string
+	envelopeKeys string
 }
 
 func (v *serviceVariables) byName() map[string]*string {
@@ -24,6 +25,7 @@ func (v *serviceVariables) byName() map[string]*string {
 		"SLACK_URL": &v.slack.URL, "WEBHOOK_URL": &v.webhook.URL, "WEBHOOK_SECRET": &v.webhook.Secret,
 		"S3_ENDPOINT": &v.s3.Endpoint, "S3_REGION": &v.s3.Region, "S3_BUCKET": &v.s3.Bucket, "S3_PREFIX": &v.s3.Prefix,
 		"S3_ACCESS_KEY": &v.s3.AccessKey, "S3_SECRET_KEY": &v.s3.SecretKey, "FILES_URL": &v.filesURL,
+		"ENVELOPE_KEYS": &v.envelopeKeys,
 	}
 }
 
@@ -60,6 +62,9 @@ func (e Env) ApplyServices(game *Game) error {
 		game.Files.Dir, game.Files.S3 = "", &v.s3
 	case e.Get("DATA_DIR") != "":
 		game.Files.Dir = e.Get("DATA_DIR")
+	}
+	if v.envelopeKeys != "" {
+		game.EnvelopeKeys = list(v.envelopeKeys)
 	}
 	if v.slack != (Slack{}) {
 		game.Channels = append(game.Channels, Channel{Name: "slack", Slack: &v.slack})

@@ -31,7 +31,16 @@ type Error struct {
 	Message    string
 	Field      string
 	RetryAfter time.Duration
+	Notice     Notice
 	cause      error
+}
+
+// Notice is what a game can show to a player whom the server turns away.
+type Notice struct {
+	Reason string     `json:"reason,omitzero" doc:"Why a session ended, as a stable word, or what an operator wrote for the player."`
+	Until  *time.Time `json:"until,omitzero" doc:"When a ban or a maintenance ends."`
+	URL    string     `json:"url,omitzero" doc:"Where a newer build is."`
+	Token  string     `json:"token,omitzero" doc:"An access token with which a blocked player can appeal."`
 }
 
 // New returns an error of the given kind. Clients branch on code, so it never changes.
@@ -73,6 +82,13 @@ func (e *Error) At(field string) *Error {
 		located.Field = field + "." + e.Field
 	}
 	return &located
+}
+
+// With returns a copy of e that carries the notice.
+func (e *Error) With(notice Notice) *Error {
+	told := *e
+	told.Notice = notice
+	return &told
 }
 
 // Detail is the text for the caller: the field, if there is one, and the message.
