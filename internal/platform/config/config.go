@@ -51,7 +51,8 @@ type Game struct {
 	Staff           []Member  `json:"staff,omitzero"`
 	Channels        []Channel `json:"channels,omitzero"`
 	// EnvelopeKeys are the paths of RSA private keys. Clients are told of the first.
-	EnvelopeKeys []string `json:"envelopeKeys,omitzero"`
+	EnvelopeKeys []string   `json:"envelopeKeys,omitzero"`
+	Identities   Identities `json:"identities,omitzero"`
 }
 
 // Network is an address range, or a single address.

@@ -66,7 +66,7 @@ func (g Game) checkServices() (err error) {
 			return fault.Under(fault.Item("channels", i), err)
 		}
 	}
-	return fault.Under("files", g.Files.check())
+	return cmp.Or(fault.Under("files", g.Files.check()), fault.Under("identities", g.Identities.check()))
 }
 
 func (c Channel) check(earlier []Channel) error {

@@ -15,6 +15,7 @@ type serviceVariables struct {
 	s3           S3
 	filesURL     string
 	envelopeKeys string
+	identities   identityVariables
 }
 
 func (v *serviceVariables) byName() map[string]*string {
@@ -25,7 +26,11 @@ func (v *serviceVariables) byName() map[string]*string {
 		"SLACK_URL": &v.slack.URL, "WEBHOOK_URL": &v.webhook.URL, "WEBHOOK_SECRET": &v.webhook.Secret,
 		"S3_ENDPOINT": &v.s3.Endpoint, "S3_REGION": &v.s3.Region, "S3_BUCKET": &v.s3.Bucket, "S3_PREFIX": &v.s3.Prefix,
 		"S3_ACCESS_KEY": &v.s3.AccessKey, "S3_SECRET_KEY": &v.s3.SecretKey, "FILES_URL": &v.filesURL,
-		"ENVELOPE_KEYS": &v.envelopeKeys,
+		"ENVELOPE_KEYS":    &v.envelopeKeys,
+		"APPLE_CLIENT_IDS": &v.identities.appleClientIDs, "GOOGLE_CLIENT_IDS": &v.identities.googleClientIDs,
+		"FACEBOOK_APP_ID": &v.identities.facebook.AppID, "FACEBOOK_APP_SECRET": &v.identities.facebook.AppSecret,
+		"WECHAT_APP_ID": &v.identities.weChat.AppID, "WECHAT_APP_SECRET": &v.identities.weChat.AppSecret,
+		"TELEGRAM_BOT_TOKEN": &v.identities.telegram.BotToken,
 	}
 }
 
@@ -54,7 +59,8 @@ func (e Env) applyToSignIn(signIn *SignIn) (err error) {
 	return err
 }
 
-// ApplyServices gives the one game of a process the files, staff and channels that the environment names.
+// ApplyServices gives the one game of a process the files, staff, channels and identity providers
+// that the environment names.
 func (e Env) ApplyServices(game *Game) error {
 	v := e.services()
 	switch game.Files.BaseURL = v.filesURL; {
@@ -66,6 +72,7 @@ func (e Env) ApplyServices(game *Game) error {
 	if v.envelopeKeys != "" {
 		game.EnvelopeKeys = list(v.envelopeKeys)
 	}
+	v.identities.applyTo(&game.Identities)
 	if v.slack != (Slack{}) {
 		game.Channels = append(game.Channels, Channel{Name: "slack", Slack: &v.slack})
 	}
@@ -104,5 +111,5 @@ func (g *Game) secrets() []*string {
 			secrets = append(secrets, &channel.Webhook.URL, &channel.Webhook.Secret)
 		}
 	}
-	return secrets
+	return append(secrets, g.Identities.secrets()...)
 }
