@@ -91,6 +91,13 @@ func (e *Error) With(notice Notice) *Error {
 	return &told
 }
 
+// Because returns a copy of e that carries a cause, which is logged and not shown.
+func (e *Error) Because(cause error) *Error {
+	explained := *e
+	explained.cause = cause
+	return &explained
+}
+
 // Detail is the text for the caller: the field, if there is one, and the message.
 func (e *Error) Detail() string {
 	if e.Field == "" {

@@ -1,0 +1,38 @@
+package app
+
+import (
+	"net/http"
+
+	"github.com/guildhall/guildhall/internal/platform/config"
+	"github.com/guildhall/guildhall/internal/platform/egress"
+	"github.com/guildhall/guildhall/internal/provider"
+	"github.com/guildhall/guildhall/internal/provider/facebook"
+	"github.com/guildhall/guildhall/internal/provider/idtoken"
+	"github.com/guildhall/guildhall/internal/provider/telegram"
+	"github.com/guildhall/guildhall/internal/provider/wechat"
+)
+
+// identityProviders returns the verifier of each configured identity type.
+func identityProviders(c config.Identities, dialer *egress.Dialer) map[string]provider.Verifier {
+	client := func(name string) *http.Client { return dialer.Client("identity/" + name) }
+	verifiers := map[string]provider.Verifier{}
+	if c.Apple != nil {
+		verifiers[config.IdentityApple] = idtoken.NewApple(*c.Apple, client(config.IdentityApple))
+	}
+	if c.Google != nil {
+		verifiers[config.IdentityGoogle] = idtoken.NewGoogle(*c.Google, client(config.IdentityGoogle))
+	}
+	if c.Facebook != nil {
+		verifiers[config.IdentityFacebook] = facebook.New(*c.Facebook, client(config.IdentityFacebook), client(config.IdentityFacebook+"/keys"))
+	}
+	if c.WeChat != nil {
+		verifiers[config.IdentityWeChat] = wechat.New(*c.WeChat, client(config.IdentityWeChat))
+	}
+	if c.Telegram != nil {
+		verifiers[config.IdentityTelegram] = telegram.New(*c.Telegram)
+	}
+	for _, issuer := range c.OIDC {
+		verifiers[issuer.Name] = idtoken.NewOIDC(issuer, client(issuer.Name))
+	}
+	return verifiers
+}
