@@ -14,10 +14,14 @@ import (
 	"github.com/guildhall/guildhall/internal/http/gameapi"
 	"github.com/guildhall/guildhall/internal/http/listener"
 	"github.com/guildhall/guildhall/internal/http/opsapi"
+	"github.com/guildhall/guildhall/internal/platform/envelope"
 	"github.com/guildhall/guildhall/internal/provider/sso"
 )
 
 func (s *Server) listenForPlayers(ctx context.Context) error {
+	if err := s.readEnvelopeKeys(); err != nil {
+		return err
+	}
 	games := listener.Games[listener.Played]{}
 	for _, game := range s.Games {
 		games[game.Name] = listener.Played{API: game.gameAPI, Files: gameapi.Files(game.gate, game.Files.Store)}
@@ -27,6 +31,27 @@ func (s *Server) listenForPlayers(ctx context.Context) error {
 		return err
 	}
 	return s.listen(ctx, s.gameSocket, fast.NewServer(handler, s.process.Log))
+}
+
+// readEnvelopeKeys is for a process that serves players. No other needs the files.
+func (s *Server) readEnvelopeKeys() error {
+	owners := map[string]string{}
+	for _, game := range s.Games {
+		var keys []envelope.ServerKey
+		for _, path := range game.config.EnvelopeKeys {
+			key, err := envelope.ReadServerKey(path)
+			if err != nil {
+				return fmt.Errorf("game %s: %w", game.Name, err)
+			}
+			// An activation that was sealed for one could be replayed to the other.
+			if owner, taken := owners[key.ID]; taken && owner != game.Name {
+				return fmt.Errorf("the games %s and %s share the envelope key %s; give each its own", owner, game.Name, path)
+			}
+			owners[key.ID], keys = game.Name, append(keys, key)
+		}
+		game.gate.UseEnvelopeKeys(keys)
+	}
+	return nil
 }
 
 func (s *Server) listenForOperators(ctx context.Context, withAPI bool) error {

@@ -35,6 +35,11 @@ func Run(ctx context.Context, process app.Process, env config.Env, folder Folder
 	if game.Secret, err = folder.secret(); err != nil {
 		return err
 	}
+	envelopeKey, err := folder.envelopeKey()
+	if err != nil {
+		return err
+	}
+	game.EnvelopeKeys = []string{envelopeKey}
 	game.Files.Dir, err = filepath.Abs(folder.path("files"))
 	if err == nil {
 		err = env.ApplyServices(&game)

@@ -12,6 +12,7 @@ import (
 	"github.com/go-json-experiment/json"
 
 	"github.com/guildhall/guildhall/internal/platform/config"
+	"github.com/guildhall/guildhall/internal/platform/envelope"
 	"github.com/guildhall/guildhall/internal/platform/input"
 )
 
@@ -42,6 +43,25 @@ func (f Folder) secret() (string, error) {
 	}
 	secret = rand.Text() + rand.Text()
 	return secret, f.write("secret", secret+"\n")
+}
+
+// envelopeKey returns the path of the folder's key, which it makes the first time.
+func (f Folder) envelopeKey() (string, error) {
+	const name = "envelope.pem"
+	existing, err := f.read(name)
+	if err != nil {
+		return "", err
+	}
+	if existing == "" {
+		key, err := envelope.GeneratePEM()
+		if err == nil {
+			err = f.write(name, string(key))
+		}
+		if err != nil {
+			return "", err
+		}
+	}
+	return filepath.Abs(f.path(name))
 }
 
 func (f Folder) writeConfig(c config.Config) error {

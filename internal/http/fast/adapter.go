@@ -53,6 +53,8 @@ type request struct {
 	operation *huma.Operation
 }
 
+var _ web.Sealable = (*request)(nil)
+
 // Context is not fasthttp's, which is cancelled by a shutdown that should let the request finish.
 func (r *request) Context() context.Context { return context.Background() }
 
@@ -86,6 +88,21 @@ func (r *request) EachHeader(visit func(name, value string)) {
 
 // ResetBody drops a reply that failed halfway.
 func (r *request) ResetBody() { r.ctx.ResetBody() }
+
+// Target implements web.Sealable, with the very bytes by which the request is routed.
+func (r *request) Target() string {
+	uri := r.ctx.URI()
+	if query := uri.QueryString(); len(query) > 0 {
+		return string(uri.PathOriginal()) + "?" + string(query)
+	}
+	return string(uri.PathOriginal())
+}
+
+// PadReply implements web.Sealable.
+func (r *request) PadReply(size int) []byte {
+	r.ctx.Response.AppendBody(make([]byte, size))
+	return r.ctx.Response.Body()
+}
 
 func (r *request) BodyReader() io.Reader {
 	if stream := r.ctx.RequestBodyStream(); stream != nil {

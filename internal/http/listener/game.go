@@ -12,6 +12,15 @@ import (
 
 	"github.com/guildhall/guildhall/internal/http/fast"
 	"github.com/guildhall/guildhall/internal/http/web"
+	"github.com/guildhall/guildhall/internal/platform/envelope"
+)
+
+// The headers that a page of another origin may read and send.
+const (
+	sealHeaders    = envelope.NonceHeader + ", " + envelope.TagHeader
+	exposedHeaders = "Retry-After, ETag, " + sealHeaders
+	allowedHeaders = "Authorization, Content-Type, Idempotency-Key, If-None-Match, " + gameHeader + ", " +
+		envelope.KeyIDHeader + ", " + envelope.KeyHeader + ", " + envelope.TimestampHeader + ", " + sealHeaders
 )
 
 // Played is what one game serves to players.
@@ -76,11 +85,11 @@ func answerCORS(ctx *fasthttp.RequestCtx, origins []string) (preflight bool) {
 	}
 	reply.Set("Access-Control-Allow-Origin", origin)
 	if !ctx.IsOptions() {
-		reply.Set("Access-Control-Expose-Headers", "Retry-After, ETag")
+		reply.Set("Access-Control-Expose-Headers", exposedHeaders)
 		return false
 	}
 	reply.Set("Access-Control-Allow-Methods", "GET, POST, PUT, PATCH, DELETE")
-	reply.Set("Access-Control-Allow-Headers", "Authorization, Content-Type, Idempotency-Key, If-None-Match, "+gameHeader)
+	reply.Set("Access-Control-Allow-Headers", allowedHeaders)
 	reply.Set("Access-Control-Max-Age", "7200")
 	ctx.SetStatusCode(fasthttp.StatusNoContent)
 	return true

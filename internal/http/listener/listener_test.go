@@ -53,7 +53,7 @@ func TestBothListenersServeHealthAndOfflineDocs(t *testing.T) {
 func TestNoOperationFailsOnJunkOrServesAStranger(t *testing.T) {
 	g := apptest.New(t)
 	g.Set("leaderboard/x", `{}`)
-	public := map[string]bool{"activate": true, "refresh": true, "get-time": true}
+	public := map[string]bool{"activate": true, "refresh": true, "get-time": true, "get-envelope-keys": true}
 	operations := 0
 	for _, api := range []struct{ caller, stranger func() apptest.Client }{
 		{func() apptest.Client { return g.Player().Client }, func() apptest.Client { return g.Guest.As(g.Token(g.App(), "admin")) }},

@@ -45,7 +45,7 @@ type Options struct {
 	CallerLabel string
 	// StoredTokens cost a query to check, so requests are limited by address before that too.
 	StoredTokens bool
-	// ForPlayers APIs close while the game is paused.
+	// ForPlayers APIs close while the game is paused, and take envelopes.
 	ForPlayers bool
 }
 
@@ -78,7 +78,7 @@ type None struct{}
 
 var useProblems = sync.OnceFunc(func() { huma.NewError = problemFromHuma })
 
-// NewAPI returns an API with no routes yet.
+// NewAPI returns an API with no routes yet, but for that of the envelope keys.
 func NewAPI[Who Caller](adapter huma.Adapter, gate *Gate, options Options, authenticate func(context.Context, string) (Who, error)) *API[Who] {
 	useProblems()
 	format := huma.Format{Marshal: writeJSON}
@@ -93,7 +93,12 @@ func NewAPI[Who Caller](adapter huma.Adapter, gate *Gate, options Options, authe
 		},
 		Formats: map[string]huma.Format{jsonType: format, "json": format}, DefaultFormat: jsonType,
 	}
-	return &API[Who]{huma: huma.NewAPI(config, adapter), gate: gate, options: options, authenticate: authenticate}
+	a := &API[Who]{huma: huma.NewAPI(config, adapter), gate: gate, options: options, authenticate: authenticate}
+	if options.ForPlayers {
+		config.Info.Description += envelopeNote
+		a.handleEnvelopeKeys()
+	}
+	return a
 }
 
 // Document returns the OpenAPI document, once all routes have been added.
@@ -103,6 +108,10 @@ func (a *API[Who]) Document() *huma.OpenAPI {
 		for _, property := range schema.Properties {
 			property.Nullable = property.Nullable && property.Type != huma.TypeArray
 		}
+	}
+	// The envelope's route was added first, and is not what a reader should start with.
+	if document := a.huma.OpenAPI(); len(document.Tags) > 0 && document.Tags[0].Name == envelopeTag {
+		document.Tags = append(document.Tags[1:], document.Tags[0])
 	}
 	return a.huma.OpenAPI()
 }

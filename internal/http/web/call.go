@@ -11,6 +11,7 @@ import (
 	"github.com/danielgtaylor/huma/v2"
 
 	"github.com/guildhall/guildhall/internal/platform/config"
+	"github.com/guildhall/guildhall/internal/platform/envelope"
 	"github.com/guildhall/guildhall/internal/platform/fault"
 	"github.com/guildhall/guildhall/internal/platform/id"
 )
@@ -24,6 +25,8 @@ type Call[Who Caller] struct {
 	request  huma.Context
 	callerID id.ID
 	problem  *Problem
+	// opened is the request's envelope, once its tag has verified.
+	opened *envelope.Opened
 	// unchanged means that the client has the reply already.
 	unchanged bool
 }
@@ -32,8 +35,21 @@ type Call[Who Caller] struct {
 func (c *Call[Who]) Identify(caller id.ID) { c.callerID = caller }
 
 // Body reads the body, whatever its content type says. An empty one counts as {}.
-func (c *Call[Who]) Body() ([]byte, error) {
-	most := c.endpoint.MaxBody
+func (c *Call[Who]) Body() (body []byte, err error) {
+	if c.opened != nil {
+		body = c.opened.Plaintext
+	} else if body, err = c.readBody(0); err != nil {
+		return nil, err
+	}
+	if len(bytes.TrimSpace(body)) == 0 {
+		return []byte("{}"), nil
+	}
+	return body, nil
+}
+
+// readBody reads up to the route's limit, which does not count an envelope's overhead.
+func (c *Call[Who]) readBody(overhead int64) ([]byte, error) {
+	most := c.endpoint.MaxBody + overhead
 	declared, _ := strconv.ParseInt(c.request.Header("Content-Length"), 10, 64)
 	var (
 		body []byte
@@ -49,11 +65,9 @@ func (c *Call[Who]) Body() ([]byte, error) {
 	}
 	switch {
 	case max(declared, int64(len(body))) > most:
-		return nil, fault.New(fault.TooLarge, "body_too_large", "may take at most %d bytes", most).At("body")
+		return nil, fault.New(fault.TooLarge, "body_too_large", "may take at most %d bytes", c.endpoint.MaxBody).At("body")
 	case err != nil:
 		return nil, fault.New(fault.Malformed, "incomplete_body", "did not arrive whole").At("body")
-	case len(bytes.TrimSpace(body)) == 0:
-		return []byte("{}"), nil
 	}
 	return body, nil
 }

@@ -93,6 +93,9 @@ func (e *endpoint[Who]) serve(request huma.Context, next func(huma.Context)) {
 			}
 			x.call.Refuse(fmt.Errorf("panic: %v", cause)).write(request)
 		}
+		if x.call.opened != nil {
+			x.call.sealReply()
+		}
 		x.call.finish()
 		e.observe(&x.call, time.Since(started))
 		if aborted {
@@ -110,6 +113,12 @@ func (e *endpoint[Who]) serve(request huma.Context, next func(huma.Context)) {
 			return
 		}
 		defer turnstile.Leave(caller)
+	}
+	if e.api.options.ForPlayers {
+		if err := x.call.checkEnvelope(); err != nil {
+			x.call.Refuse(err).write(request)
+			return
+		}
 	}
 	next(x)
 }

@@ -7,7 +7,6 @@ import (
 	"net/netip"
 	"slices"
 	"strings"
-	"sync/atomic"
 	"time"
 
 	"github.com/danielgtaylor/huma/v2/adapters/humago"
@@ -27,7 +26,7 @@ const heavyAtOnce = 4
 // Gate is what one game's APIs share: its readiness, limits, log and metrics.
 type Gate struct {
 	// Open is false while this process may not serve the game.
-	Open           atomic.Bool
+	Open           Readiness
 	TrustedProxies []config.Network
 
 	log       *slog.Logger
@@ -35,6 +34,7 @@ type Gate struct {
 	limiter   *limit.Limiter
 	heavy     *limit.Turnstile
 	overrides *settings.Kind[RateLimit]
+	envelopes *envelopes
 	routes    map[string]Options // Of the API that each belongs to.
 	requests  *prometheus.CounterVec
 	durations *prometheus.HistogramVec
@@ -68,6 +68,8 @@ func NewGate(frame game.Frame, process config.Config) *Gate {
 		},
 		WhenPaused: "The route has its built-in limit.",
 	})
+	g.envelopes = newEnvelopes(frame, g.declareEnvelopePolicy(frame, process))
+	g.Open.takeOver = func() { g.envelopes.replays.TakeOver(g.envelopes.realTime()) }
 	return g
 }
 
@@ -93,7 +95,11 @@ func (g *Gate) take(route *Route, caller [16]byte) error {
 	if override := g.overrides.Get(route.Name); override != nil && g.overrides.Running(route.Name) == nil {
 		rule = limit.Rule{Requests: override.Requests, Per: time.Duration(override.Per)}
 	}
-	wait := g.limiter.Take(limit.Key{Action: route.Name, Caller: caller}, rule)
+	return g.takeBy(limit.Key{Action: route.Name, Caller: caller}, rule)
+}
+
+func (g *Gate) takeBy(key limit.Key, rule limit.Rule) error {
+	wait := g.limiter.Take(key, rule)
 	if wait == 0 {
 		return nil
 	}

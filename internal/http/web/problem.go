@@ -12,6 +12,7 @@ import (
 
 	"github.com/danielgtaylor/huma/v2"
 
+	"github.com/guildhall/guildhall/internal/platform/envelope"
 	"github.com/guildhall/guildhall/internal/platform/fault"
 	"github.com/guildhall/guildhall/internal/platform/pg"
 )
@@ -26,6 +27,7 @@ type Problem struct {
 	Detail string `json:"detail" doc:"For people; it may change."`
 	Field  string `json:"field,omitzero" doc:"The field, parameter or header at fault."`
 	fault.Notice
+	ServerTime int64 `json:"serverTime,omitzero" doc:"With envelope_expired, the real time in Unix milliseconds."`
 
 	retryAfter time.Duration
 	cause      error
@@ -59,10 +61,14 @@ func ProblemOf(err error) *Problem {
 		fault.RateLimited:     http.StatusTooManyRequests,
 		fault.Unavailable:     http.StatusServiceUnavailable,
 	}[refusal.Kind]
-	return &Problem{
+	problem := &Problem{
 		Status: status, Title: http.StatusText(status), Code: refusal.Code, Detail: refusal.Detail(), Field: refusal.Field,
 		Notice: refusal.Notice, retryAfter: refusal.RetryAfter, cause: err,
 	}
+	if late, ok := errors.AsType[*envelope.ClockError](err); ok {
+		problem.ServerTime = late.ServerTime
+	}
+	return problem
 }
 
 // problemFromHuma words the errors that Huma finds itself, which are those in parameters.
