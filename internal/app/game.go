@@ -2,6 +2,14 @@
 package app
 
 import (
+	"github.com/guildhall/guildhall/internal/game/ban"
+	"github.com/guildhall/guildhall/internal/game/build"
+	"github.com/guildhall/guildhall/internal/game/fraud"
+	"github.com/guildhall/guildhall/internal/game/identity"
+	"github.com/guildhall/guildhall/internal/game/profile"
+	"github.com/guildhall/guildhall/internal/game/social"
+	"github.com/guildhall/guildhall/internal/ops/privacy"
+
 	"cmp"
 	"context"
 	"errors"
@@ -97,7 +105,7 @@ func OpenGame(ctx context.Context, process Process, c config.Game) (*Game, error
 	g := &Game{config: c, Frame: game.Frame{Base: ops.Base{
 		Name: c.Name, DB: db, Clock: clock.New(process.Now), Log: process.Log.With("game", c.Name), Metrics: telemetry.ForGame(process.Metrics, c.Name),
 	}}}
-	if err := g.build(ctx, process); err != nil {
+	if err := g.assemble(ctx, process); err != nil {
 		db.Close()
 		return nil, fmt.Errorf("game %s: %w", c.Name, err)
 	}
@@ -107,7 +115,7 @@ func OpenGame(ctx context.Context, process Process, c config.Game) (*Game, error
 // Close disconnects from the database.
 func (g *Game) Close() { g.DB.Close() }
 
-func (g *Game) build(ctx context.Context, process Process) error {
+func (g *Game) assemble(ctx context.Context, process Process) error {
 	if err := pg.CheckMigrated(ctx, g.DB.Main, migrations.FS); err != nil {
 		return err
 	}
@@ -133,6 +141,7 @@ func (g *Game) buildFrame(process config.Config) (err error) {
 	}
 	g.Jobs.Refresh = g.refresh
 	g.Actions, g.Tables, g.dialer = action.NewRegistry(g.DB.Main, g.Clock), table.NewRegistry(g.Clock), egress.NewDialer(g.Metrics)
+	g.Personal = new(privacy.Registry)
 	consoleURL := process.ConsoleOrigin() + console.Root(g.Name)
 	if g.Channels, err = notify.New(g.Base, g.config.Channels, g.dialer, consoleURL); err != nil {
 		return err
@@ -156,6 +165,7 @@ func (g *Game) buildFrame(process config.Config) (err error) {
 	approval.Declare(g.Base, g.Settings, g.Calendar, g.Channels)
 	subscription.Declare(g.Base, g.Settings, g.Channels)
 	idempotency.SchedulePruning(g.Jobs, g.DB.Main)
+	g.Personal.Declare(idempotency.Privacy())
 	return nil
 }
 
@@ -165,11 +175,19 @@ func (g *Game) buildFeatures(ctx context.Context) (err error) {
 	if f.Players, err = player.New(ctx, g.Frame, token.NewSigner(g.config.Name, g.config.Secret, g.config.PreviousSecrets)); err != nil {
 		return err
 	}
+	f.Builds, f.Bans = build.New(g.Frame), ban.New(g.Frame)
+	f.Identities = identity.New(g.Frame, f.Players, identityProviders(g.config.Identities, g.dialer))
 	f.Wallets = wallet.New(g.Frame, f.Players)
-	f.Saves = save.New(g.Frame, f.Wallets)
+	f.Profiles = profile.New(g.Frame)
+	f.Saves = save.New(g.Frame, f.Wallets, f.Profiles)
 	f.Inboxes = inbox.New(g.Frame, f.Wallets)
 	g.mail = mail.New(g.Frame, f.Players, f.Wallets, f.Inboxes)
-	f.Leaderboards = leaderboard.New(g.Frame, f.Players, f.Wallets, f.Inboxes)
+	f.Leaderboards = leaderboard.New(g.Frame, f.Players, f.Wallets, f.Inboxes, f.Bans)
+	f.Social = social.New(g.Frame, f.Players, f.Inboxes)
+
+	f.Players.Doors = player.Doors{Build: f.Builds.Admit, Ban: f.Bans.Blocks, Mute: f.Bans.Mutes}
+	f.Profiles.Inspect = fraud.New(g.Frame, f.Profiles, f.Bans).Inspect
+	f.Bans.Changed = f.Leaderboards.Review
 	return nil
 }
 
@@ -178,15 +196,16 @@ func (g *Game) refresh(ctx context.Context) error {
 	return errors.Join(g.stage.Poll(ctx), g.Settings.Poll(ctx))
 }
 
-// poll is refresh for a server, which also needs to know of ended sessions.
+// poll is refresh for a server, which also needs to know of ended sessions and of bans.
 func (g *Game) poll(ctx context.Context) error {
-	return errors.Join(g.refresh(ctx), g.Features.Players.Poll(ctx))
+	return errors.Join(g.refresh(ctx), g.Features.Players.Poll(ctx), g.Features.Bans.Poll(ctx))
 }
 
 // rebuild replaces everything that is kept in memory.
 func (g *Game) rebuild(ctx context.Context) error {
 	g.Settings.Reset()
 	g.Features.Players.Reset()
+	g.Features.Bans.Reset()
 	if err := g.poll(ctx); err != nil {
 		return err
 	}

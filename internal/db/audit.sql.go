@@ -12,6 +12,16 @@ import (
 	"github.com/guildhall/guildhall/internal/platform/id"
 )
 
+const auditAnonymise = `-- name: AuditAnonymise :exec
+UPDATE audit SET reason = '', before = NULL, after = NULL WHERE target COLLATE "C" = $1::text AND action NOT LIKE 'wallet.%'
+`
+
+// Who did what, and when, stays. So does all of a wallet move, which is a financial record.
+func (q *Queries) AuditAnonymise(ctx context.Context, target string) error {
+	_, err := q.db.Exec(ctx, auditAnonymise, target)
+	return err
+}
+
 const auditInsert = `-- name: AuditInsert :exec
 INSERT INTO audit (created_at, actor, token_id, action, reason, target, before, after)
 SELECT $1, $2, $3, $4, $5, unnest($6::text[]), unnest($7::jsonb[]), unnest($8::jsonb[])

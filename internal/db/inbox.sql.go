@@ -31,7 +31,7 @@ WITH owed AS (
 SELECT format('%s owes player %s %s %s but paid %s',
               source, player_id, coalesce(owed.amount, 0), resource, coalesce(paid.amount, 0))::text
 FROM owed FULL JOIN paid USING (player_id, source, resource)
-WHERE owed.amount IS DISTINCT FROM paid.amount
+WHERE owed.amount IS DISTINCT FROM paid.amount AND NOT EXISTS (SELECT FROM deleted_players gone WHERE gone.player_id = paid.player_id)
 LIMIT $1::int
 `
 
@@ -162,7 +162,7 @@ func (q *Queries) InboxInsert(ctx context.Context, arg InboxInsertParams) (int64
 }
 
 const inboxList = `-- name: InboxList :many
-SELECT i.id, i.kind, i.title, i.body, i.data, i.rewards, i.created_at, i.expires_at FROM inbox_items i
+SELECT i.id, i.kind, i.source, i.title, i.body, i.data, i.rewards, i.created_at, i.expires_at FROM inbox_items i
 WHERE i.player_id = $1 AND i.claimed_at IS NULL AND (i.expires_at IS NULL OR i.expires_at > $2::timestamptz)
   AND ($3::uuid IS NULL OR i.id < $3)
   AND (SELECT m.state FROM mailings m WHERE m.source = i.source) IS DISTINCT FROM 'recalled'
@@ -179,6 +179,7 @@ type InboxListParams struct {
 type InboxListRow struct {
 	ID        id.ID
 	Kind      string
+	Source    string
 	Title     string
 	Body      string
 	Data      []byte
@@ -204,6 +205,7 @@ func (q *Queries) InboxList(ctx context.Context, arg InboxListParams) ([]InboxLi
 		if err := rows.Scan(
 			&i.ID,
 			&i.Kind,
+			&i.Source,
 			&i.Title,
 			&i.Body,
 			&i.Data,

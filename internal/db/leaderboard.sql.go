@@ -40,14 +40,14 @@ func (q *Queries) CheckNoLateScores(ctx context.Context, most int32) ([]string, 
 }
 
 const checkStandingsAreInOrder = `-- name: CheckStandingsAreInOrder :many
-SELECT format('period %s gives player %s rank %s, not %s', period_id, player_id, rank, earned)::text
+SELECT format('period %s puts player %s in place %s, not %s', period_id, player_id, place, earned)::text
 FROM (
-    SELECT s.period_id, s.player_id, s.rank, row_number() OVER (
+    SELECT s.period_id, s.player_id, row_number() OVER (PARTITION BY s.period_id ORDER BY s.rank) AS place, row_number() OVER (
         PARTITION BY s.period_id ORDER BY CASE WHEN p.descending THEN ~s.score ELSE s.score END, s.reached_us, s.player_id
     ) AS earned
     FROM leaderboard_standings s JOIN leaderboard_periods p ON p.id = s.period_id
 ) ranked
-WHERE rank <> earned
+WHERE place <> earned
 LIMIT $1::int
 `
 
@@ -144,6 +144,27 @@ func (q *Queries) PeriodAmend(ctx context.Context, arg PeriodAmendParams) error 
 		arg.Now,
 	)
 	return err
+}
+
+const periodBansChanged = `-- name: PeriodBansChanged :one
+WITH banned AS (
+    SELECT b.player_id FROM bans b WHERE b.level <> 'mute' AND b.lifted_at IS NULL AND (b.ends_at IS NULL OR b.ends_at > $2::timestamptz)
+)
+SELECT (EXISTS (SELECT FROM banned JOIN leaderboard_standings s ON s.period_id = $1 AND s.player_id = banned.player_id)
+    OR EXISTS (SELECT FROM leaderboard_withheld w WHERE w.period_id = $1 AND NOT EXISTS (SELECT FROM banned WHERE banned.player_id = w.player_id)))::boolean
+`
+
+type PeriodBansChangedParams struct {
+	ID  int64
+	Now time.Time
+}
+
+// Reports whether a ban has begun or ended, since the period was ranked, for one of its players.
+func (q *Queries) PeriodBansChanged(ctx context.Context, arg PeriodBansChangedParams) (bool, error) {
+	row := q.db.QueryRow(ctx, periodBansChanged, arg.ID, arg.Now)
+	var column_1 bool
+	err := row.Scan(&column_1)
+	return column_1, err
 }
 
 const periodClose = `-- name: PeriodClose :exec
@@ -261,31 +282,43 @@ func (q *Queries) PeriodMarkPaid(ctx context.Context, arg PeriodMarkPaidParams) 
 const periodRank = `-- name: PeriodRank :exec
 WITH scores AS (
     DELETE FROM leaderboard_scores s WHERE s.period_id = $1 RETURNING s.player_id, s.score, s.reached_us
+), placed AS (
+    SELECT scores.player_id, scores.score, scores.reached_us, banned.player_id IS NOT NULL AS hidden, count(*) FILTER (WHERE banned.player_id IS NULL) OVER (
+        -- ~ reverses the order, and unlike a minus sign cannot overflow.
+        ORDER BY CASE WHEN $2::boolean THEN ~scores.score ELSE scores.score END, scores.reached_us, scores.player_id ROWS UNBOUNDED PRECEDING
+    ) AS rank
+    FROM scores LEFT JOIN (
+        SELECT DISTINCT b.player_id FROM bans b WHERE b.level <> 'mute' AND b.lifted_at IS NULL AND (b.ends_at IS NULL OR b.ends_at > $3::timestamptz)
+    ) banned USING (player_id)
 ), standings AS (
     INSERT INTO leaderboard_standings (period_id, rank, player_id, score, reached_us)
-    -- ~ reverses the order, and unlike a minus sign cannot overflow.
-    SELECT $1, row_number() OVER (ORDER BY CASE WHEN $2::boolean THEN ~score ELSE score END, reached_us, player_id),
-           player_id, score, reached_us
-    FROM scores
+    SELECT $1, placed.rank, placed.player_id, placed.score, placed.reached_us FROM placed WHERE NOT placed.hidden
+), withheld AS (
+    INSERT INTO leaderboard_withheld (period_id, rank, player_id, score, reached_us)
+    SELECT $1, placed.rank + 1, placed.player_id, placed.score, placed.reached_us FROM placed WHERE placed.hidden
 )
-UPDATE leaderboard_periods p SET state = 'ranked', entries = (SELECT count(*) FROM scores) WHERE p.id = $1
+UPDATE leaderboard_periods p SET state = 'ranked', entries = (SELECT count(*) FROM placed WHERE NOT placed.hidden) WHERE p.id = $1
 `
 
 type PeriodRankParams struct {
 	ID         int64
 	Descending bool
+	Now        time.Time
 }
 
+// Players whom a ban hides take no rank from the others.
 func (q *Queries) PeriodRank(ctx context.Context, arg PeriodRankParams) error {
-	_, err := q.db.Exec(ctx, periodRank, arg.ID, arg.Descending)
+	_, err := q.db.Exec(ctx, periodRank, arg.ID, arg.Descending, arg.Now)
 	return err
 }
 
 const periodUnrank = `-- name: PeriodUnrank :exec
 WITH standings AS (
     DELETE FROM leaderboard_standings s WHERE s.period_id = $1 RETURNING s.period_id, s.player_id, s.score, s.reached_us
+), withheld AS (
+    DELETE FROM leaderboard_withheld w WHERE w.period_id = $1 RETURNING w.period_id, w.player_id, w.score, w.reached_us
 ), scores AS (
-    INSERT INTO leaderboard_scores (period_id, player_id, score, reached_us) SELECT period_id, player_id, score, reached_us FROM standings
+    INSERT INTO leaderboard_scores (period_id, player_id, score, reached_us) SELECT period_id, player_id, score, reached_us FROM standings UNION ALL SELECT period_id, player_id, score, reached_us FROM withheld
 )
 UPDATE leaderboard_periods p SET state = 'closed' WHERE p.id = $1
 `
@@ -515,16 +548,51 @@ func (q *Queries) StandingRank(ctx context.Context, arg StandingRankParams) (int
 	return rank, err
 }
 
+const standingsOf = `-- name: StandingsOf :many
+SELECT rank, player_id, score FROM leaderboard_standings WHERE period_id = $1 AND player_id = ANY($2::uuid[])
+`
+
+type StandingsOfParams struct {
+	PeriodID int64
+	Players  []id.ID
+}
+
+type StandingsOfRow struct {
+	Rank     int64
+	PlayerID id.ID
+	Score    int64
+}
+
+func (q *Queries) StandingsOf(ctx context.Context, arg StandingsOfParams) ([]StandingsOfRow, error) {
+	rows, err := q.db.Query(ctx, standingsOf, arg.PeriodID, arg.Players)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []StandingsOfRow
+	for rows.Next() {
+		var i StandingsOfRow
+		if err := rows.Scan(&i.Rank, &i.PlayerID, &i.Score); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
 const standingsRange = `-- name: StandingsRange :many
 SELECT rank, player_id, score FROM leaderboard_standings
-WHERE period_id = $1 AND rank BETWEEN $2 AND $3
-ORDER BY rank
+WHERE period_id = $1 AND rank >= $2
+ORDER BY rank LIMIT $3::bigint
 `
 
 type StandingsRangeParams struct {
 	PeriodID int64
 	FromRank int64
-	ToRank   int64
+	Most     int64
 }
 
 type StandingsRangeRow struct {
@@ -533,8 +601,9 @@ type StandingsRangeRow struct {
 	Score    int64
 }
 
+// Ranks have gaps where players were deleted.
 func (q *Queries) StandingsRange(ctx context.Context, arg StandingsRangeParams) ([]StandingsRangeRow, error) {
-	rows, err := q.db.Query(ctx, standingsRange, arg.PeriodID, arg.FromRank, arg.ToRank)
+	rows, err := q.db.Query(ctx, standingsRange, arg.PeriodID, arg.FromRank, arg.Most)
 	if err != nil {
 		return nil, err
 	}

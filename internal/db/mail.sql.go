@@ -13,10 +13,10 @@ import (
 )
 
 const checkMailingsAreCounted = `-- name: CheckMailingsAreCounted :many
-SELECT format('mailing %s counts %s players but reached %s', m.id, m.sent, coalesce(i.items, 0))::text
+SELECT format('mailing %s counts %s players but reached %s', m.id, m.sent - m.erased, coalesce(i.items, 0))::text
 FROM mailings m
 LEFT JOIN (SELECT source, count(*) AS items FROM inbox_items WHERE kind = 'mail' GROUP BY source) i USING (source)
-WHERE m.sent <> coalesce(i.items, 0) OR m.state = 'sent' AND m.sent <> m.players
+WHERE m.sent - m.erased <> coalesce(i.items, 0) OR m.state = 'sent' AND m.sent <> m.players
 LIMIT $1::int
 `
 
@@ -108,7 +108,7 @@ func (q *Queries) MailingInsert(ctx context.Context, arg MailingInsertParams) er
 }
 
 const mailingLock = `-- name: MailingLock :one
-SELECT id, source, created_at, author, title, body, rewards, expires_at, paid_for, audience, list_id, players, sent, sent_through, state FROM mailings WHERE id = $1 FOR NO KEY UPDATE
+SELECT id, source, created_at, author, title, body, rewards, expires_at, paid_for, audience, list_id, players, sent, sent_through, state, erased FROM mailings WHERE id = $1 FOR NO KEY UPDATE
 `
 
 func (q *Queries) MailingLock(ctx context.Context, argID id.ID) (Mailing, error) {
@@ -130,6 +130,7 @@ func (q *Queries) MailingLock(ctx context.Context, argID id.ID) (Mailing, error)
 		&i.Sent,
 		&i.SentThrough,
 		&i.State,
+		&i.Erased,
 	)
 	return i, err
 }
@@ -146,6 +147,15 @@ func (q *Queries) MailingRecall(ctx context.Context, argID id.ID) (int64, error)
 	var claims int64
 	err := row.Scan(&claims)
 	return claims, err
+}
+
+const mailingsNoteErased = `-- name: MailingsNoteErased :exec
+UPDATE mailings SET erased = erased + 1 WHERE source IN (SELECT i.source FROM inbox_items i WHERE i.player_id = $1)
+`
+
+func (q *Queries) MailingsNoteErased(ctx context.Context, playerID id.ID) error {
+	_, err := q.db.Exec(ctx, mailingsNoteErased, playerID)
+	return err
 }
 
 const mailingsSending = `-- name: MailingsSending :many
@@ -263,9 +273,10 @@ func (q *Queries) PlayerListInsert(ctx context.Context, arg PlayerListInsertPara
 }
 
 const playerListMembers = `-- name: PlayerListMembers :many
-SELECT player_id FROM player_list_members
-WHERE list_id = $1 AND player_id > coalesce($2::uuid, '00000000-0000-0000-0000-000000000000')
-ORDER BY player_id LIMIT $3::int
+SELECT m.player_id FROM player_list_members m
+WHERE m.list_id = $1 AND m.player_id > coalesce($2::uuid, '00000000-0000-0000-0000-000000000000')
+  AND NOT EXISTS (SELECT FROM deleted_players gone WHERE gone.player_id = m.player_id) -- One who went during the upload.
+ORDER BY m.player_id LIMIT $3::int
 `
 
 type PlayerListMembersParams struct {

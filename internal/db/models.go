@@ -84,6 +84,22 @@ type Balance struct {
 	Amount   int64
 }
 
+type Ban struct {
+	ID         id.ID
+	PlayerID   id.ID
+	Level      string
+	Reason     string
+	Author     string
+	CreatedAt  time.Time
+	EndsAt     *time.Time
+	LiftedAt   *time.Time
+	Appeal     string
+	AppealedAt *time.Time
+	Answer     string
+	AnsweredAt *time.Time
+	Xid        int64
+}
+
 type Event struct {
 	ID         id.ID
 	Type       string
@@ -122,6 +138,7 @@ type Mailing struct {
 	Sent        int64
 	SentThrough id.ID
 	State       string
+	Erased      int64
 }
 
 type PlayerList struct {

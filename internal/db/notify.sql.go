@@ -69,8 +69,8 @@ func (q *Queries) NotificationSent(ctx context.Context, arg NotificationSentPara
 }
 
 const notificationsInsert = `-- name: NotificationsInsert :many
-INSERT INTO notifications (id, channel, key, reply_to, card, created_at)
-SELECT unnest($1::uuid[]), unnest($2::text[]), $3, $4, $5, $6
+INSERT INTO notifications (id, channel, key, reply_to, card, player_id, created_at)
+SELECT unnest($1::uuid[]), unnest($2::text[]), $3, $4, $5, $6, $7
 ON CONFLICT DO NOTHING
 RETURNING id
 `
@@ -81,6 +81,7 @@ type NotificationsInsertParams struct {
 	Key      string
 	ReplyTo  string
 	Card     []byte
+	PlayerID id.ID
 	Now      time.Time
 }
 
@@ -91,6 +92,7 @@ func (q *Queries) NotificationsInsert(ctx context.Context, arg NotificationsInse
 		arg.Key,
 		arg.ReplyTo,
 		arg.Card,
+		arg.PlayerID,
 		arg.Now,
 	)
 	if err != nil {

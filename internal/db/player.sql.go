@@ -14,7 +14,8 @@ import (
 
 const checkPlayersHaveDevices = `-- name: CheckPlayersHaveDevices :many
 SELECT format('player %s has no device', p.id)::text
-FROM players p WHERE NOT EXISTS (SELECT FROM devices d WHERE d.player_id = p.id)
+FROM players p
+WHERE p.left_at IS NULL AND NOT EXISTS (SELECT FROM devices d WHERE d.player_id = p.id) AND NOT EXISTS (SELECT FROM devices d WHERE d.home_id = p.id)
 LIMIT $1::int
 `
 
@@ -38,11 +39,89 @@ func (q *Queries) CheckPlayersHaveDevices(ctx context.Context, most int32) ([]st
 	return items, nil
 }
 
+const deletionBegin = `-- name: DeletionBegin :execrows
+INSERT INTO deleted_players (player_id, deleted_at)
+SELECT p.id, $1::timestamptz FROM players p WHERE p.id = $2 AND p.delete_at <= $1::timestamptz FOR UPDATE
+`
+
+type DeletionBeginParams struct {
+	Now time.Time
+	ID  id.ID
+}
+
+// Waits for every transaction that is adding a row of this player's, and keeps out the next.
+func (q *Queries) DeletionBegin(ctx context.Context, arg DeletionBeginParams) (int64, error) {
+	result, err := q.db.Exec(ctx, deletionBegin, arg.Now, arg.ID)
+	if err != nil {
+		return 0, err
+	}
+	return result.RowsAffected(), nil
+}
+
+const deletionCancel = `-- name: DeletionCancel :execrows
+UPDATE players SET delete_at = NULL WHERE id = $1
+`
+
+func (q *Queries) DeletionCancel(ctx context.Context, argID id.ID) (int64, error) {
+	result, err := q.db.Exec(ctx, deletionCancel, argID)
+	if err != nil {
+		return 0, err
+	}
+	return result.RowsAffected(), nil
+}
+
+const deletionSchedule = `-- name: DeletionSchedule :one
+UPDATE players SET delete_at = least(delete_at, $1::timestamptz) WHERE id = $2 RETURNING delete_at::timestamptz
+`
+
+type DeletionScheduleParams struct {
+	DeleteAt time.Time
+	ID       id.ID
+}
+
+// A second request keeps the time of the first.
+func (q *Queries) DeletionSchedule(ctx context.Context, arg DeletionScheduleParams) (time.Time, error) {
+	row := q.db.QueryRow(ctx, deletionSchedule, arg.DeleteAt, arg.ID)
+	var delete_at time.Time
+	err := row.Scan(&delete_at)
+	return delete_at, err
+}
+
+const deletionsDue = `-- name: DeletionsDue :many
+SELECT id FROM players WHERE delete_at <= $1::timestamptz ORDER BY delete_at LIMIT $2::int
+`
+
+type DeletionsDueParams struct {
+	Now  time.Time
+	Most int32
+}
+
+func (q *Queries) DeletionsDue(ctx context.Context, arg DeletionsDueParams) ([]id.ID, error) {
+	rows, err := q.db.Query(ctx, deletionsDue, arg.Now, arg.Most)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []id.ID
+	for rows.Next() {
+		var id id.ID
+		if err := rows.Scan(&id); err != nil {
+			return nil, err
+		}
+		items = append(items, id)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
 const deviceOwners = `-- name: DeviceOwners :many
-SELECT w.position::int AS position, p.id, p.nickname, p.created_at, p.session_epoch
+SELECT w.position::int AS position, p.id, p.nickname, p.created_at, p.delete_at, p.session_epoch, p.tag::uuid AS tag, p.said::text AS said
 FROM (SELECT unnest($1::bytea[]) AS hash, generate_subscripts($1::bytea[], 1) AS position) w
 JOIN LATERAL (
-    SELECT players.id, players.created_at, players.session_epoch, players.nickname, players.country, players.platform, players.build FROM devices JOIN players ON players.id = devices.player_id WHERE devices.hash = w.hash LIMIT 1
+    SELECT players.id, players.created_at, players.session_epoch, players.nickname, players.country, players.platform, players.build, players.delete_at, players.left_at, coalesce(d.tag, d.player_id) AS tag, concat_ws(' ', d.platform, d.build, d.language, d.country, d.address) AS said
+    FROM devices d JOIN players ON players.id = d.player_id WHERE d.hash = w.hash LIMIT 1
 ) p ON true
 `
 
@@ -51,7 +130,10 @@ type DeviceOwnersRow struct {
 	ID           id.ID
 	Nickname     string
 	CreatedAt    time.Time
+	DeleteAt     *time.Time
 	SessionEpoch int64
+	Tag          id.ID
+	Said         string
 }
 
 func (q *Queries) DeviceOwners(ctx context.Context, hashes [][]byte) ([]DeviceOwnersRow, error) {
@@ -68,7 +150,10 @@ func (q *Queries) DeviceOwners(ctx context.Context, hashes [][]byte) ([]DeviceOw
 			&i.ID,
 			&i.Nickname,
 			&i.CreatedAt,
+			&i.DeleteAt,
 			&i.SessionEpoch,
+			&i.Tag,
+			&i.Said,
 		); err != nil {
 			return nil, err
 		}
@@ -89,6 +174,130 @@ func (q *Queries) DeviceSalt(ctx context.Context) ([]byte, error) {
 	var device_salt []byte
 	err := row.Scan(&device_salt)
 	return device_salt, err
+}
+
+const devicesDescribe = `-- name: DevicesDescribe :exec
+UPDATE devices d SET platform = w.platform, build = w.build, language = w.language, country = w.country, address = w.address
+FROM (
+    SELECT unnest($1::bytea[]) AS hash, unnest($2::text[]) AS platform, unnest($3::text[]) AS build,
+           unnest($4::text[]) AS language, unnest($5::text[]) AS country, unnest($6::text[]) AS address
+) w
+JOIN LATERAL (SELECT free.hash FROM devices free WHERE free.hash = w.hash FOR NO KEY UPDATE SKIP LOCKED) held ON true
+WHERE d.hash = held.hash
+`
+
+type DevicesDescribeParams struct {
+	Devices   [][]byte
+	Platforms []string
+	Builds    []string
+	Languages []string
+	Countries []string
+	Addresses []string
+}
+
+// A device that is being moved is left for its next activation, so that no login waits for it.
+func (q *Queries) DevicesDescribe(ctx context.Context, arg DevicesDescribeParams) error {
+	_, err := q.db.Exec(ctx, devicesDescribe,
+		arg.Devices,
+		arg.Platforms,
+		arg.Builds,
+		arg.Languages,
+		arg.Countries,
+		arg.Addresses,
+	)
+	return err
+}
+
+const epochsEnd = `-- name: EpochsEnd :many
+WITH raised AS (
+    UPDATE players p SET session_epoch = p.session_epoch + 1
+    WHERE p.id = ANY(array(SELECT l.id FROM players l WHERE l.id = ANY($2::uuid[]) ORDER BY l.id FOR NO KEY UPDATE))
+    RETURNING p.id, p.session_epoch
+)
+INSERT INTO revocations (id, epoch, reason) SELECT raised.id, raised.session_epoch - 1, $1 FROM raised
+RETURNING id, epoch
+`
+
+type EpochsEndParams struct {
+	Reason  string
+	Players []id.ID
+}
+
+type EpochsEndRow struct {
+	ID    id.ID
+	Epoch int64
+}
+
+// Starts a new epoch for each player, and ends the one before.
+func (q *Queries) EpochsEnd(ctx context.Context, arg EpochsEndParams) ([]EpochsEndRow, error) {
+	rows, err := q.db.Query(ctx, epochsEnd, arg.Reason, arg.Players)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []EpochsEndRow
+	for rows.Next() {
+		var i EpochsEndRow
+		if err := rows.Scan(&i.ID, &i.Epoch); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
+const invitationsInsert = `-- name: InvitationsInsert :many
+INSERT INTO invitations (player_id, inviter_id, created_at)
+SELECT p.id, inviter.id, $1
+FROM (SELECT unnest($2::uuid[]) AS player_id, unnest($3::uuid[]) AS inviter_id) w
+JOIN LATERAL (SELECT id, created_at FROM players WHERE id = w.player_id LIMIT 1) p ON true
+JOIN LATERAL (SELECT id, created_at FROM players WHERE id = w.inviter_id LIMIT 1) inviter ON (inviter.created_at, inviter.id) < (p.created_at, p.id)
+ON CONFLICT DO NOTHING
+RETURNING player_id, inviter_id
+`
+
+type InvitationsInsertParams struct {
+	Now      time.Time
+	Players  []id.ID
+	Inviters []id.ID
+}
+
+type InvitationsInsertRow struct {
+	PlayerID  id.ID
+	InviterID id.ID
+}
+
+// The inviter must have come first, which rules out the player and any circle.
+func (q *Queries) InvitationsInsert(ctx context.Context, arg InvitationsInsertParams) ([]InvitationsInsertRow, error) {
+	rows, err := q.db.Query(ctx, invitationsInsert, arg.Now, arg.Players, arg.Inviters)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []InvitationsInsertRow
+	for rows.Next() {
+		var i InvitationsInsertRow
+		if err := rows.Scan(&i.PlayerID, &i.InviterID); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
+const inviterForget = `-- name: InviterForget :exec
+UPDATE invitations SET inviter_id = NULL WHERE inviter_id = $1::uuid
+`
+
+func (q *Queries) InviterForget(ctx context.Context, inviterID id.ID) error {
+	_, err := q.db.Exec(ctx, inviterForget, inviterID)
+	return err
 }
 
 const packages = `-- name: Packages :many
@@ -124,19 +333,8 @@ func (q *Queries) PackagesInsert(ctx context.Context, names []string) error {
 	return err
 }
 
-const playerNextEpoch = `-- name: PlayerNextEpoch :one
-UPDATE players SET session_epoch = session_epoch + 1 WHERE id = $1 RETURNING session_epoch
-`
-
-func (q *Queries) PlayerNextEpoch(ctx context.Context, argID id.ID) (int64, error) {
-	row := q.db.QueryRow(ctx, playerNextEpoch, argID)
-	var session_epoch int64
-	err := row.Scan(&session_epoch)
-	return session_epoch, err
-}
-
 const playerRename = `-- name: PlayerRename :one
-UPDATE players SET nickname = $1 WHERE id = $2 RETURNING id, nickname, created_at
+UPDATE players SET nickname = $1 WHERE id = $2 RETURNING id, nickname, created_at, delete_at
 `
 
 type PlayerRenameParams struct {
@@ -148,17 +346,23 @@ type PlayerRenameRow struct {
 	ID        id.ID
 	Nickname  string
 	CreatedAt time.Time
+	DeleteAt  *time.Time
 }
 
 func (q *Queries) PlayerRename(ctx context.Context, arg PlayerRenameParams) (PlayerRenameRow, error) {
 	row := q.db.QueryRow(ctx, playerRename, arg.Nickname, arg.ID)
 	var i PlayerRenameRow
-	err := row.Scan(&i.ID, &i.Nickname, &i.CreatedAt)
+	err := row.Scan(
+		&i.ID,
+		&i.Nickname,
+		&i.CreatedAt,
+		&i.DeleteAt,
+	)
 	return i, err
 }
 
 const playersByNickname = `-- name: PlayersByNickname :many
-SELECT id, nickname, created_at FROM players
+SELECT id, nickname, created_at, delete_at FROM players
 WHERE lower(nickname COLLATE letter_case) COLLATE "C" >= lower($1::text COLLATE letter_case) COLLATE "C"
   AND lower(nickname COLLATE letter_case) COLLATE "C" <= (lower($1::text COLLATE letter_case) || $2::text) COLLATE "C"
 ORDER BY lower(nickname COLLATE letter_case) COLLATE "C", id LIMIT $3::int
@@ -174,6 +378,7 @@ type PlayersByNicknameRow struct {
 	ID        id.ID
 	Nickname  string
 	CreatedAt time.Time
+	DeleteAt  *time.Time
 }
 
 func (q *Queries) PlayersByNickname(ctx context.Context, arg PlayersByNicknameParams) ([]PlayersByNicknameRow, error) {
@@ -185,7 +390,12 @@ func (q *Queries) PlayersByNickname(ctx context.Context, arg PlayersByNicknamePa
 	var items []PlayersByNicknameRow
 	for rows.Next() {
 		var i PlayersByNicknameRow
-		if err := rows.Scan(&i.ID, &i.Nickname, &i.CreatedAt); err != nil {
+		if err := rows.Scan(
+			&i.ID,
+			&i.Nickname,
+			&i.CreatedAt,
+			&i.DeleteAt,
+		); err != nil {
 			return nil, err
 		}
 		items = append(items, i)
@@ -198,9 +408,10 @@ func (q *Queries) PlayersByNickname(ctx context.Context, arg PlayersByNicknamePa
 
 const playersCreate = `-- name: PlayersCreate :execrows
 WITH claimed AS (
-    INSERT INTO devices (hash, player_id, package)
-    SELECT unnest($7::bytea[]), unnest($2::uuid[]), unnest($8::text[])
-    ON CONFLICT DO NOTHING
+    INSERT INTO devices (hash, player_id, package, platform, build, language, country, address)
+    SELECT unnest($7::bytea[]), unnest($2::uuid[]), unnest($8::text[]), unnest($5::text[]), unnest($6::text[]),
+           unnest($9::text[]), unnest($4::text[]), unnest($10::text[])
+    ON CONFLICT (hash) DO NOTHING
     RETURNING player_id
 )
 INSERT INTO players (id, nickname, country, platform, build, created_at)
@@ -221,6 +432,8 @@ type PlayersCreateParams struct {
 	Builds    []string
 	Devices   [][]byte
 	Packages  []string
+	Languages []string
+	Addresses []string
 }
 
 // Claims each device first, so that a race for one leaves no player without it.
@@ -234,6 +447,8 @@ func (q *Queries) PlayersCreate(ctx context.Context, arg PlayersCreateParams) (i
 		arg.Builds,
 		arg.Devices,
 		arg.Packages,
+		arg.Languages,
+		arg.Addresses,
 	)
 	if err != nil {
 		return 0, err
@@ -242,13 +457,14 @@ func (q *Queries) PlayersCreate(ctx context.Context, arg PlayersCreateParams) (i
 }
 
 const playersGet = `-- name: PlayersGet :many
-SELECT id, nickname, created_at FROM players WHERE id = ANY($1::uuid[])
+SELECT id, nickname, created_at, delete_at FROM players WHERE id = ANY($1::uuid[])
 `
 
 type PlayersGetRow struct {
 	ID        id.ID
 	Nickname  string
 	CreatedAt time.Time
+	DeleteAt  *time.Time
 }
 
 func (q *Queries) PlayersGet(ctx context.Context, ids []id.ID) ([]PlayersGetRow, error) {
@@ -260,7 +476,12 @@ func (q *Queries) PlayersGet(ctx context.Context, ids []id.ID) ([]PlayersGetRow,
 	var items []PlayersGetRow
 	for rows.Next() {
 		var i PlayersGetRow
-		if err := rows.Scan(&i.ID, &i.Nickname, &i.CreatedAt); err != nil {
+		if err := rows.Scan(
+			&i.ID,
+			&i.Nickname,
+			&i.CreatedAt,
+			&i.DeleteAt,
+		); err != nil {
 			return nil, err
 		}
 		items = append(items, i)
@@ -271,32 +492,65 @@ func (q *Queries) PlayersGet(ctx context.Context, ids []id.ID) ([]PlayersGetRow,
 	return items, nil
 }
 
-const revocationInsert = `-- name: RevocationInsert :exec
-INSERT INTO revocations (id, epoch) VALUES ($1, $2) ON CONFLICT DO NOTHING
+const playersLock = `-- name: PlayersLock :many
+SELECT id FROM players WHERE id = ANY($1::uuid[]) ORDER BY id FOR NO KEY UPDATE
 `
 
-type RevocationInsertParams struct {
-	ID    id.ID
-	Epoch int64
+// A player's row stands for the wallet, whose balances may not exist yet, and for the devices and identities.
+func (q *Queries) PlayersLock(ctx context.Context, players []id.ID) ([]id.ID, error) {
+	rows, err := q.db.Query(ctx, playersLock, players)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []id.ID
+	for rows.Next() {
+		var id id.ID
+		if err := rows.Scan(&id); err != nil {
+			return nil, err
+		}
+		items = append(items, id)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
 }
 
-func (q *Queries) RevocationInsert(ctx context.Context, arg RevocationInsertParams) error {
-	_, err := q.db.Exec(ctx, revocationInsert, arg.ID, arg.Epoch)
+const revocationsInsert = `-- name: RevocationsInsert :exec
+INSERT INTO revocations (id, epoch, reason) SELECT unnest($1::uuid[]), $2, $3 ON CONFLICT DO NOTHING
+`
+
+type RevocationsInsertParams struct {
+	IDs    []id.ID
+	Epoch  int64
+	Reason string
+}
+
+func (q *Queries) RevocationsInsert(ctx context.Context, arg RevocationsInsertParams) error {
+	_, err := q.db.Exec(ctx, revocationsInsert, arg.IDs, arg.Epoch, arg.Reason)
 	return err
 }
 
 const revocationsPrune = `-- name: RevocationsPrune :exec
-DELETE FROM revocations WHERE revoked_at < now() - make_interval(secs => $1::float8)
+DELETE FROM revocations WHERE revoked_at < now() - make_interval(secs => CASE WHEN reason = $1 THEN $2::float8 ELSE $3::float8 END)
 `
 
-func (q *Queries) RevocationsPrune(ctx context.Context, seconds float64) error {
-	_, err := q.db.Exec(ctx, revocationsPrune, seconds)
+type RevocationsPruneParams struct {
+	Brief        string
+	BriefSeconds float64
+	Seconds      float64
+}
+
+// There can be one of the brief kind for every login. A player's epoch goes on refusing its sessions without it.
+func (q *Queries) RevocationsPrune(ctx context.Context, arg RevocationsPruneParams) error {
+	_, err := q.db.Exec(ctx, revocationsPrune, arg.Brief, arg.BriefSeconds, arg.Seconds)
 	return err
 }
 
 const revocationsSince = `-- name: RevocationsSince :one
 SELECT pg_snapshot_xmin(pg_current_snapshot())::text::bigint AS horizon,
-       array_agg(id)::uuid[] AS ids, array_agg(epoch)::bigint[] AS epochs
+       array_agg(id)::uuid[] AS ids, array_agg(epoch)::bigint[] AS epochs, array_agg(reason)::text[] AS reasons
 FROM revocations
 WHERE xid >= $1 AND revoked_at > now() - make_interval(secs => $2::float8)
 `
@@ -310,48 +564,70 @@ type RevocationsSinceRow struct {
 	Horizon int64
 	IDs     []id.ID
 	Epochs  []int64
+	Reasons []string
 }
 
 // Every transaction below the horizon has ended, so the next call can start there and miss nothing.
 func (q *Queries) RevocationsSince(ctx context.Context, arg RevocationsSinceParams) (RevocationsSinceRow, error) {
 	row := q.db.QueryRow(ctx, revocationsSince, arg.Since, arg.Seconds)
 	var i RevocationsSinceRow
-	err := row.Scan(&i.Horizon, &i.IDs, &i.Epochs)
+	err := row.Scan(
+		&i.Horizon,
+		&i.IDs,
+		&i.Epochs,
+		&i.Reasons,
+	)
 	return i, err
 }
 
-const sessionsLive = `-- name: SessionsLive :many
-SELECT coalesce(
-    (SELECT p.session_epoch = w.epoch FROM players p WHERE p.id = w.player_id)
-    AND (SELECT true FROM revocations r WHERE r.id = w.session_id AND r.epoch = w.epoch) IS NULL,
-    false
-)::boolean AS live
+const sessionsEnded = `-- name: SessionsEnded :many
+SELECT (ended.reason IS NOT NULL)::boolean AS ended, coalesce(ended.reason, '')::text AS reason
 FROM (
-    SELECT unnest($1::uuid[]) AS player_id, unnest($2::uuid[]) AS session_id,
-           unnest($3::bigint[]) AS epoch, generate_subscripts($1::uuid[], 1) AS position
+    SELECT unnest($1::uuid[]) AS player_id, unnest($2::uuid[]) AS session_id, unnest($3::uuid[]) AS device_id,
+           unnest($4::bigint[]) AS epoch, generate_subscripts($1::uuid[], 1) AS position
 ) w
+JOIN LATERAL (
+    SELECT coalesce(
+        (SELECT r.reason FROM revocations r WHERE r.id = w.session_id AND r.epoch = w.epoch),
+        (SELECT r.reason FROM revocations r WHERE r.id = w.device_id AND r.epoch = 0),
+        CASE WHEN (SELECT p.session_epoch FROM players p WHERE p.id = w.player_id) IS DISTINCT FROM w.epoch
+             THEN coalesce((SELECT r.reason FROM revocations r WHERE r.id = w.player_id AND r.epoch = w.epoch), '') END
+    ) AS reason OFFSET 0
+) ended ON true
 ORDER BY w.position
 `
 
-type SessionsLiveParams struct {
+type SessionsEndedParams struct {
 	Players  []id.ID
 	Sessions []id.ID
+	Devices  []id.ID
 	Epochs   []int64
 }
 
-func (q *Queries) SessionsLive(ctx context.Context, arg SessionsLiveParams) ([]bool, error) {
-	rows, err := q.db.Query(ctx, sessionsLive, arg.Players, arg.Sessions, arg.Epochs)
+type SessionsEndedRow struct {
+	Ended  bool
+	Reason string
+}
+
+// The reason is empty where it is no longer known.
+func (q *Queries) SessionsEnded(ctx context.Context, arg SessionsEndedParams) ([]SessionsEndedRow, error) {
+	rows, err := q.db.Query(ctx, sessionsEnded,
+		arg.Players,
+		arg.Sessions,
+		arg.Devices,
+		arg.Epochs,
+	)
 	if err != nil {
 		return nil, err
 	}
 	defer rows.Close()
-	var items []bool
+	var items []SessionsEndedRow
 	for rows.Next() {
-		var live bool
-		if err := rows.Scan(&live); err != nil {
+		var i SessionsEndedRow
+		if err := rows.Scan(&i.Ended, &i.Reason); err != nil {
 			return nil, err
 		}
-		items = append(items, live)
+		items = append(items, i)
 	}
 	if err := rows.Err(); err != nil {
 		return nil, err

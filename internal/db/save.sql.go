@@ -78,14 +78,14 @@ func (q *Queries) SaveKeys(ctx context.Context, arg SaveKeysParams) ([]SaveKeysR
 }
 
 const savesCompare = `-- name: SavesCompare :many
-SELECT s.player_id, s.key, s.client_ms, s.version, s.created, (s.value IS NULL)::boolean AS deleted,
+SELECT s.player_id, s.key, s.client_ms, s.version, s.created, s.restored, (s.value IS NULL)::boolean AS deleted,
        (s.client_ms = w.client_ms AND s.value IS NOT DISTINCT FROM w.value
         AND (w.digest IS NULL OR w.digest IS NOT DISTINCT FROM s.digest))::boolean AS identical
 FROM (
     SELECT unnest($1::uuid[]) AS player_id, unnest($2::text[]) AS key,
            unnest($3::jsonb[]) AS value, unnest($4::bigint[]) AS client_ms, unnest($5::bytea[]) AS digest
 ) w
-JOIN LATERAL (SELECT player_id, client_ms, version, written_at, size, created, key, digest, value FROM saves WHERE player_id = w.player_id AND key = w.key LIMIT 1) s ON true
+JOIN LATERAL (SELECT player_id, client_ms, version, written_at, size, created, key, digest, value, restored, kept_version, kept_at FROM saves WHERE player_id = w.player_id AND key = w.key LIMIT 1) s ON true
 `
 
 type SavesCompareParams struct {
@@ -102,6 +102,7 @@ type SavesCompareRow struct {
 	ClientMs  int64
 	Version   int64
 	Created   bool
+	Restored  bool
 	Deleted   bool
 	Identical bool
 }
@@ -128,6 +129,7 @@ func (q *Queries) SavesCompare(ctx context.Context, arg SavesCompareParams) ([]S
 			&i.ClientMs,
 			&i.Version,
 			&i.Created,
+			&i.Restored,
 			&i.Deleted,
 			&i.Identical,
 		); err != nil {
@@ -142,12 +144,12 @@ func (q *Queries) SavesCompare(ctx context.Context, arg SavesCompareParams) ([]S
 }
 
 const savesRead = `-- name: SavesRead :many
-SELECT w.position::int AS position, s.value, s.client_ms, s.version, s.created, s.digest
+SELECT w.position::int AS position, s.value, s.client_ms, s.version, s.created, s.restored, s.digest
 FROM (
     SELECT unnest($1::uuid[]) AS player_id, unnest($2::text[]) AS key,
            generate_subscripts($1::uuid[], 1) AS position
 ) w
-JOIN LATERAL (SELECT player_id, client_ms, version, written_at, size, created, key, digest, value FROM saves WHERE player_id = w.player_id AND key = w.key LIMIT 1) s ON true
+JOIN LATERAL (SELECT player_id, client_ms, version, written_at, size, created, key, digest, value, restored, kept_version, kept_at FROM saves WHERE player_id = w.player_id AND key = w.key LIMIT 1) s ON true
 `
 
 type SavesReadParams struct {
@@ -161,6 +163,7 @@ type SavesReadRow struct {
 	ClientMs int64
 	Version  int64
 	Created  bool
+	Restored bool
 	Digest   []byte
 }
 
@@ -179,6 +182,7 @@ func (q *Queries) SavesRead(ctx context.Context, arg SavesReadParams) ([]SavesRe
 			&i.ClientMs,
 			&i.Version,
 			&i.Created,
+			&i.Restored,
 			&i.Digest,
 		); err != nil {
 			return nil, err
@@ -213,8 +217,12 @@ SELECT unnest($1::uuid[]), unnest($2::text[]), convert_from(unnest($3::bytea[]),
        unnest($4::bigint[]), unnest($5::int[]), unnest($6::bytea[]), 1, true, $7
 ON CONFLICT (player_id, key) DO UPDATE
 SET value = excluded.value, client_ms = excluded.client_ms, size = excluded.size, digest = excluded.digest,
-    version = s.version + 1, created = s.value IS NULL, written_at = excluded.written_at
-WHERE s.client_ms < excluded.client_ms
+    version = s.version + 1, created = s.value IS NULL, written_at = excluded.written_at,
+    -- The history gets the replaced version now and then, and whenever a value loses half its size.
+    kept_version = CASE WHEN $8::boolean AND (s.kept_at IS NULL OR s.kept_at <= $9::timestamptz OR excluded.size * 2 < s.size)
+                        THEN s.version ELSE s.kept_version END,
+    kept_at = CASE WHEN $8::boolean AND (s.kept_at IS NULL OR s.kept_at <= $9::timestamptz) THEN excluded.written_at ELSE s.kept_at END
+WHERE s.client_ms < excluded.client_ms AND NOT s.restored
 RETURNING player_id, key, version, client_ms, created
 `
 
@@ -226,6 +234,8 @@ type SavesWriteParams struct {
 	Sizes      []int32
 	Digests    [][]byte
 	Now        time.Time
+	History    bool
+	KeptBefore time.Time
 }
 
 type SavesWriteRow struct {
@@ -248,6 +258,8 @@ func (q *Queries) SavesWrite(ctx context.Context, arg SavesWriteParams) ([]Saves
 		arg.Sizes,
 		arg.Digests,
 		arg.Now,
+		arg.History,
+		arg.KeptBefore,
 	)
 	if err != nil {
 		return nil, err

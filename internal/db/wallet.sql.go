@@ -313,31 +313,6 @@ func (q *Queries) LedgerList(ctx context.Context, arg LedgerListParams) ([]Ledge
 	return items, nil
 }
 
-const walletsLock = `-- name: WalletsLock :many
-SELECT id FROM players WHERE id = ANY($1::uuid[]) ORDER BY id FOR NO KEY UPDATE
-`
-
-// A player's row stands for the wallet, so that balances that do not exist yet are covered too.
-func (q *Queries) WalletsLock(ctx context.Context, players []id.ID) ([]id.ID, error) {
-	rows, err := q.db.Query(ctx, walletsLock, players)
-	if err != nil {
-		return nil, err
-	}
-	defer rows.Close()
-	var items []id.ID
-	for rows.Next() {
-		var id id.ID
-		if err := rows.Scan(&id); err != nil {
-			return nil, err
-		}
-		items = append(items, id)
-	}
-	if err := rows.Err(); err != nil {
-		return nil, err
-	}
-	return items, nil
-}
-
 const walletsState = `-- name: WalletsState :many
 SELECT coalesce((SELECT b.amount FROM balances b WHERE b.player_id = w.player_id AND b.resource = w.resource), 0)::bigint AS balance,
        coalesce(

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/riverqueue/river"
@@ -19,12 +20,14 @@ import (
 const (
 	sweepEvery      = 15 * time.Second
 	scheduleTimeout = time.Hour
+	nudgeDelay      = 200 * time.Millisecond
 )
 
 // Schedule is a job without arguments that runs by itself.
 type Schedule struct {
-	job   *Job[struct{}]
-	sweep bool
+	job    *Job[struct{}]
+	sweep  bool
+	nudged atomic.Bool
 }
 
 // Every declares work that runs once in each interval of real time.
@@ -77,6 +80,22 @@ func (s *Schedule) repeat(interval time.Duration, unique river.UniqueOpts) {
 // Prompt adds one run, once tx has committed.
 func (s *Schedule) Prompt(ctx context.Context, tx *pg.Tx) error {
 	return s.job.Enqueue(ctx, tx, struct{}{})
+}
+
+// Nudge adds one run shortly, for all the nudges until then. It is for work that comes many times a
+// second and has been committed, so that the next sweep finds it if the nudge is lost.
+func (s *Schedule) Nudge() {
+	if s.nudged.Swap(true) {
+		return
+	}
+	time.AfterFunc(nudgeDelay, func() {
+		s.nudged.Store(false)
+		ctx, cancel := context.WithTimeout(context.Background(), sweepEvery)
+		defer cancel()
+		if err := s.job.queue.pool.InTx(ctx, func(tx *pg.Tx) error { return s.Prompt(ctx, tx) }); err != nil {
+			s.job.queue.log.DebugContext(ctx, "a nudge was lost", "kind", s.job.spec.Name, "error", err)
+		}
+	})
 }
 
 // PromptAt adds one run at the given game time.

@@ -8,20 +8,22 @@ import (
 
 	"github.com/guildhall/guildhall/internal/jobs"
 	"github.com/guildhall/guildhall/internal/ops/action"
+	"github.com/guildhall/guildhall/internal/ops/privacy"
 	"github.com/guildhall/guildhall/internal/ops/table"
 	"github.com/guildhall/guildhall/internal/platform/clock"
 	"github.com/guildhall/guildhall/internal/platform/pg"
 )
 
-// Base is one game's database and clock, and the registries of its tables, actions and jobs.
+// Base is one game's database and clock, and the registries of its tables, actions, jobs and personal data.
 type Base struct {
 	// Name is the game's.
-	Name    string
-	DB      *pg.DB
-	Clock   *clock.Clock
-	Log     *slog.Logger
-	Metrics promauto.Factory
-	Tables  *table.Registry
-	Actions *action.Registry
-	Jobs    *jobs.Queue
+	Name     string
+	DB       *pg.DB
+	Clock    *clock.Clock
+	Log      *slog.Logger
+	Metrics  promauto.Factory
+	Tables   *table.Registry
+	Actions  *action.Registry
+	Jobs     *jobs.Queue
+	Personal *privacy.Registry
 }

@@ -5,3 +5,7 @@ SELECT @now, @actor, @token_id, @action, @reason, unnest(@targets::text[]), unne
 -- name: AuditList :many
 SELECT id, created_at, actor, action, target, reason, before, after
 FROM audit WHERE id < @before_id ORDER BY id DESC LIMIT @most::int;
+
+-- Who did what, and when, stays. So does all of a wallet move, which is a financial record.
+-- name: AuditAnonymise :exec
+UPDATE audit SET reason = '', before = NULL, after = NULL WHERE target COLLATE "C" = @target::text AND action NOT LIKE 'wallet.%';

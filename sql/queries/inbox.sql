@@ -5,7 +5,7 @@ SELECT unnest(@ids::uuid[]), unnest(@players::uuid[]), unnest(@data::jsonb[]), u
 ON CONFLICT (player_id, source) DO NOTHING;
 
 -- name: InboxList :many
-SELECT i.id, i.kind, i.title, i.body, i.data, i.rewards, i.created_at, i.expires_at FROM inbox_items i
+SELECT i.id, i.kind, i.source, i.title, i.body, i.data, i.rewards, i.created_at, i.expires_at FROM inbox_items i
 WHERE i.player_id = @player_id AND i.claimed_at IS NULL AND (i.expires_at IS NULL OR i.expires_at > @now::timestamptz)
   AND (sqlc.narg(before)::uuid IS NULL OR i.id < sqlc.narg(before))
   AND (SELECT m.state FROM mailings m WHERE m.source = i.source) IS DISTINCT FROM 'recalled'
@@ -76,5 +76,5 @@ WITH owed AS (
 SELECT format('%s owes player %s %s %s but paid %s',
               source, player_id, coalesce(owed.amount, 0), resource, coalesce(paid.amount, 0))::text
 FROM owed FULL JOIN paid USING (player_id, source, resource)
-WHERE owed.amount IS DISTINCT FROM paid.amount
+WHERE owed.amount IS DISTINCT FROM paid.amount AND NOT EXISTS (SELECT FROM deleted_players gone WHERE gone.player_id = paid.player_id)
 LIMIT @most::int;

@@ -33,17 +33,34 @@ SELECT id FROM leaderboard_periods WHERE state <> 'settled' AND ends_at <= @now:
 -- name: PeriodClose :exec
 UPDATE leaderboard_periods SET state = 'closed' WHERE id = @id AND state = 'open' AND ends_at <= @now::timestamptz;
 
+-- Players whom a ban hides take no rank from the others.
 -- name: PeriodRank :exec
 WITH scores AS (
     DELETE FROM leaderboard_scores s WHERE s.period_id = @id RETURNING s.player_id, s.score, s.reached_us
+), placed AS (
+    SELECT scores.*, banned.player_id IS NOT NULL AS hidden, count(*) FILTER (WHERE banned.player_id IS NULL) OVER (
+        -- ~ reverses the order, and unlike a minus sign cannot overflow.
+        ORDER BY CASE WHEN @descending::boolean THEN ~scores.score ELSE scores.score END, scores.reached_us, scores.player_id ROWS UNBOUNDED PRECEDING
+    ) AS rank
+    FROM scores LEFT JOIN (
+        SELECT DISTINCT b.player_id FROM bans b WHERE b.level <> 'mute' AND b.lifted_at IS NULL AND (b.ends_at IS NULL OR b.ends_at > @now::timestamptz)
+    ) banned USING (player_id)
 ), standings AS (
     INSERT INTO leaderboard_standings (period_id, rank, player_id, score, reached_us)
-    -- ~ reverses the order, and unlike a minus sign cannot overflow.
-    SELECT @id, row_number() OVER (ORDER BY CASE WHEN @descending::boolean THEN ~score ELSE score END, reached_us, player_id),
-           player_id, score, reached_us
-    FROM scores
+    SELECT @id, placed.rank, placed.player_id, placed.score, placed.reached_us FROM placed WHERE NOT placed.hidden
+), withheld AS (
+    INSERT INTO leaderboard_withheld (period_id, rank, player_id, score, reached_us)
+    SELECT @id, placed.rank + 1, placed.player_id, placed.score, placed.reached_us FROM placed WHERE placed.hidden
 )
-UPDATE leaderboard_periods p SET state = 'ranked', entries = (SELECT count(*) FROM scores) WHERE p.id = @id;
+UPDATE leaderboard_periods p SET state = 'ranked', entries = (SELECT count(*) FROM placed WHERE NOT placed.hidden) WHERE p.id = @id;
+
+-- Reports whether a ban has begun or ended, since the period was ranked, for one of its players.
+-- name: PeriodBansChanged :one
+WITH banned AS (
+    SELECT b.player_id FROM bans b WHERE b.level <> 'mute' AND b.lifted_at IS NULL AND (b.ends_at IS NULL OR b.ends_at > @now::timestamptz)
+)
+SELECT (EXISTS (SELECT FROM banned JOIN leaderboard_standings s ON s.period_id = @id AND s.player_id = banned.player_id)
+    OR EXISTS (SELECT FROM leaderboard_withheld w WHERE w.period_id = @id AND NOT EXISTS (SELECT FROM banned WHERE banned.player_id = w.player_id)))::boolean;
 
 -- name: PeriodMarkPaid :exec
 UPDATE leaderboard_periods SET paid_through = @paid_through, state = @state WHERE id = @id;
@@ -83,10 +100,14 @@ SELECT player_id, score, reached_us FROM leaderboard_scores
 WHERE period_id = @period_id AND player_id > coalesce(sqlc.narg(after)::uuid, '00000000-0000-0000-0000-000000000000')
 ORDER BY player_id LIMIT @most::int;
 
+-- Ranks have gaps where players were deleted.
 -- name: StandingsRange :many
 SELECT rank, player_id, score FROM leaderboard_standings
-WHERE period_id = @period_id AND rank BETWEEN @from_rank AND @to_rank
-ORDER BY rank;
+WHERE period_id = @period_id AND rank >= @from_rank
+ORDER BY rank LIMIT @most::bigint;
+
+-- name: StandingsOf :many
+SELECT rank, player_id, score FROM leaderboard_standings WHERE period_id = @period_id AND player_id = ANY(@players::uuid[]);
 
 -- name: StandingRank :one
 SELECT rank FROM leaderboard_standings WHERE period_id = @period_id AND player_id = @player_id;
@@ -108,14 +129,14 @@ WHERE owed.rewards IS DISTINCT FROM sent.rewards
 LIMIT @most::int;
 
 -- name: CheckStandingsAreInOrder :many
-SELECT format('period %s gives player %s rank %s, not %s', period_id, player_id, rank, earned)::text
+SELECT format('period %s puts player %s in place %s, not %s', period_id, player_id, place, earned)::text
 FROM (
-    SELECT s.period_id, s.player_id, s.rank, row_number() OVER (
+    SELECT s.period_id, s.player_id, row_number() OVER (PARTITION BY s.period_id ORDER BY s.rank) AS place, row_number() OVER (
         PARTITION BY s.period_id ORDER BY CASE WHEN p.descending THEN ~s.score ELSE s.score END, s.reached_us, s.player_id
     ) AS earned
     FROM leaderboard_standings s JOIN leaderboard_periods p ON p.id = s.period_id
 ) ranked
-WHERE rank <> earned
+WHERE place <> earned
 LIMIT @most::int;
 
 -- name: CheckNoLateScores :many
@@ -128,8 +149,10 @@ LIMIT @most::int;
 -- name: PeriodUnrank :exec
 WITH standings AS (
     DELETE FROM leaderboard_standings s WHERE s.period_id = @id RETURNING s.period_id, s.player_id, s.score, s.reached_us
+), withheld AS (
+    DELETE FROM leaderboard_withheld w WHERE w.period_id = @id RETURNING w.period_id, w.player_id, w.score, w.reached_us
 ), scores AS (
-    INSERT INTO leaderboard_scores (period_id, player_id, score, reached_us) SELECT * FROM standings
+    INSERT INTO leaderboard_scores (period_id, player_id, score, reached_us) SELECT * FROM standings UNION ALL SELECT * FROM withheld
 )
 UPDATE leaderboard_periods p SET state = 'closed' WHERE p.id = @id;
 

@@ -28,9 +28,10 @@ SELECT * FROM player_lists WHERE id = @id;
 SELECT row_number, text, malformed FROM player_list_unknowns WHERE list_id = @list_id ORDER BY position LIMIT @most::int;
 
 -- name: PlayerListMembers :many
-SELECT player_id FROM player_list_members
-WHERE list_id = @list_id AND player_id > coalesce(sqlc.narg(after)::uuid, '00000000-0000-0000-0000-000000000000')
-ORDER BY player_id LIMIT @most::int;
+SELECT m.player_id FROM player_list_members m
+WHERE m.list_id = @list_id AND m.player_id > coalesce(sqlc.narg(after)::uuid, '00000000-0000-0000-0000-000000000000')
+  AND NOT EXISTS (SELECT FROM deleted_players gone WHERE gone.player_id = m.player_id) -- One who went during the upload.
+ORDER BY m.player_id LIMIT @most::int;
 
 -- Removes one old list that no mail still needs, and reports whether there was one.
 -- name: PlayerListPrune :one
@@ -78,9 +79,12 @@ INSERT INTO mailing_claims (source, claims, recalled) SELECT mailing.source, 0, 
 ON CONFLICT (source) DO UPDATE SET recalled = true
 RETURNING claims;
 
+-- name: MailingsNoteErased :exec
+UPDATE mailings SET erased = erased + 1 WHERE source IN (SELECT i.source FROM inbox_items i WHERE i.player_id = @player_id);
+
 -- name: CheckMailingsAreCounted :many
-SELECT format('mailing %s counts %s players but reached %s', m.id, m.sent, coalesce(i.items, 0))::text
+SELECT format('mailing %s counts %s players but reached %s', m.id, m.sent - m.erased, coalesce(i.items, 0))::text
 FROM mailings m
 LEFT JOIN (SELECT source, count(*) AS items FROM inbox_items WHERE kind = 'mail' GROUP BY source) i USING (source)
-WHERE m.sent <> coalesce(i.items, 0) OR m.state = 'sent' AND m.sent <> m.players
+WHERE m.sent - m.erased <> coalesce(i.items, 0) OR m.state = 'sent' AND m.sent <> m.players
 LIMIT @most::int;

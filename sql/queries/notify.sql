@@ -1,6 +1,6 @@
 -- name: NotificationsInsert :many
-INSERT INTO notifications (id, channel, key, reply_to, card, created_at)
-SELECT unnest(@ids::uuid[]), unnest(@channels::text[]), @key, @reply_to, @card, @now
+INSERT INTO notifications (id, channel, key, reply_to, card, player_id, created_at)
+SELECT unnest(@ids::uuid[]), unnest(@channels::text[]), @key, @reply_to, @card, sqlc.narg(player_id), @now
 ON CONFLICT DO NOTHING
 RETURNING id;
 

@@ -2,18 +2,20 @@
 SELECT device_salt FROM game_state;
 
 -- name: DeviceOwners :many
-SELECT w.position::int AS position, p.id, p.nickname, p.created_at, p.session_epoch
+SELECT w.position::int AS position, p.id, p.nickname, p.created_at, p.delete_at, p.session_epoch, p.tag::uuid AS tag, p.said::text AS said
 FROM (SELECT unnest(@hashes::bytea[]) AS hash, generate_subscripts(@hashes::bytea[], 1) AS position) w
 JOIN LATERAL (
-    SELECT players.* FROM devices JOIN players ON players.id = devices.player_id WHERE devices.hash = w.hash LIMIT 1
+    SELECT players.*, coalesce(d.tag, d.player_id) AS tag, concat_ws(' ', d.platform, d.build, d.language, d.country, d.address) AS said
+    FROM devices d JOIN players ON players.id = d.player_id WHERE d.hash = w.hash LIMIT 1
 ) p ON true;
 
 -- Claims each device first, so that a race for one leaves no player without it.
 -- name: PlayersCreate :execrows
 WITH claimed AS (
-    INSERT INTO devices (hash, player_id, package)
-    SELECT unnest(@devices::bytea[]), unnest(@ids::uuid[]), unnest(@packages::text[])
-    ON CONFLICT DO NOTHING
+    INSERT INTO devices (hash, player_id, package, platform, build, language, country, address)
+    SELECT unnest(@devices::bytea[]), unnest(@ids::uuid[]), unnest(@packages::text[]), unnest(@platforms::text[]), unnest(@builds::text[]),
+           unnest(@languages::text[]), unnest(@countries::text[]), unnest(@addresses::text[])
+    ON CONFLICT (hash) DO NOTHING
     RETURNING player_id
 )
 INSERT INTO players (id, nickname, country, platform, build, created_at)
@@ -24,6 +26,29 @@ FROM (
 ) w
 WHERE w.id IN (SELECT player_id FROM claimed);
 
+-- A device that is being moved is left for its next activation, so that no login waits for it.
+-- name: DevicesDescribe :exec
+UPDATE devices d SET platform = w.platform, build = w.build, language = w.language, country = w.country, address = w.address
+FROM (
+    SELECT unnest(@devices::bytea[]) AS hash, unnest(@platforms::text[]) AS platform, unnest(@builds::text[]) AS build,
+           unnest(@languages::text[]) AS language, unnest(@countries::text[]) AS country, unnest(@addresses::text[]) AS address
+) w
+JOIN LATERAL (SELECT free.hash FROM devices free WHERE free.hash = w.hash FOR NO KEY UPDATE SKIP LOCKED) held ON true
+WHERE d.hash = held.hash;
+
+-- The inviter must have come first, which rules out the player and any circle.
+-- name: InvitationsInsert :many
+INSERT INTO invitations (player_id, inviter_id, created_at)
+SELECT p.id, inviter.id, @now
+FROM (SELECT unnest(@players::uuid[]) AS player_id, unnest(@inviters::uuid[]) AS inviter_id) w
+JOIN LATERAL (SELECT id, created_at FROM players WHERE id = w.player_id LIMIT 1) p ON true
+JOIN LATERAL (SELECT id, created_at FROM players WHERE id = w.inviter_id LIMIT 1) inviter ON (inviter.created_at, inviter.id) < (p.created_at, p.id)
+ON CONFLICT DO NOTHING
+RETURNING player_id, inviter_id;
+
+-- name: InviterForget :exec
+UPDATE invitations SET inviter_id = NULL WHERE inviter_id = @inviter_id::uuid;
+
 -- name: PackagesInsert :exec
 INSERT INTO packages (name) SELECT unnest(@names::text[]) ORDER BY 1 ON CONFLICT DO NOTHING;
 
@@ -31,46 +56,79 @@ INSERT INTO packages (name) SELECT unnest(@names::text[]) ORDER BY 1 ON CONFLICT
 SELECT name FROM packages ORDER BY position LIMIT @most::int;
 
 -- name: PlayersByNickname :many
-SELECT id, nickname, created_at FROM players
+SELECT id, nickname, created_at, delete_at FROM players
 WHERE lower(nickname COLLATE letter_case) COLLATE "C" >= lower(sqlc.arg(prefix)::text COLLATE letter_case) COLLATE "C"
   AND lower(nickname COLLATE letter_case) COLLATE "C" <= (lower(sqlc.arg(prefix)::text COLLATE letter_case) || sqlc.arg(last_character)::text) COLLATE "C"
 ORDER BY lower(nickname COLLATE letter_case) COLLATE "C", id LIMIT @most::int;
 
--- name: SessionsLive :many
-SELECT coalesce(
-    (SELECT p.session_epoch = w.epoch FROM players p WHERE p.id = w.player_id)
-    AND (SELECT true FROM revocations r WHERE r.id = w.session_id AND r.epoch = w.epoch) IS NULL,
-    false
-)::boolean AS live
+-- The reason is empty where it is no longer known.
+-- name: SessionsEnded :many
+SELECT (ended.reason IS NOT NULL)::boolean AS ended, coalesce(ended.reason, '')::text AS reason
 FROM (
-    SELECT unnest(@players::uuid[]) AS player_id, unnest(@sessions::uuid[]) AS session_id,
+    SELECT unnest(@players::uuid[]) AS player_id, unnest(@sessions::uuid[]) AS session_id, unnest(@devices::uuid[]) AS device_id,
            unnest(@epochs::bigint[]) AS epoch, generate_subscripts(@players::uuid[], 1) AS position
 ) w
+JOIN LATERAL (
+    SELECT coalesce(
+        (SELECT r.reason FROM revocations r WHERE r.id = w.session_id AND r.epoch = w.epoch),
+        (SELECT r.reason FROM revocations r WHERE r.id = w.device_id AND r.epoch = 0),
+        CASE WHEN (SELECT p.session_epoch FROM players p WHERE p.id = w.player_id) IS DISTINCT FROM w.epoch
+             THEN coalesce((SELECT r.reason FROM revocations r WHERE r.id = w.player_id AND r.epoch = w.epoch), '') END
+    ) AS reason OFFSET 0
+) ended ON true
 ORDER BY w.position;
 
--- name: PlayerNextEpoch :one
-UPDATE players SET session_epoch = session_epoch + 1 WHERE id = @id RETURNING session_epoch;
+-- Starts a new epoch for each player, and ends the one before.
+-- name: EpochsEnd :many
+WITH raised AS (
+    UPDATE players p SET session_epoch = p.session_epoch + 1
+    WHERE p.id = ANY(array(SELECT l.id FROM players l WHERE l.id = ANY(@players::uuid[]) ORDER BY l.id FOR NO KEY UPDATE))
+    RETURNING p.id, p.session_epoch
+)
+INSERT INTO revocations (id, epoch, reason) SELECT raised.id, raised.session_epoch - 1, @reason FROM raised
+RETURNING id, epoch;
 
--- name: RevocationInsert :exec
-INSERT INTO revocations (id, epoch) VALUES (@id, @epoch) ON CONFLICT DO NOTHING;
+-- name: RevocationsInsert :exec
+INSERT INTO revocations (id, epoch, reason) SELECT unnest(@ids::uuid[]), @epoch, @reason ON CONFLICT DO NOTHING;
 
 -- Every transaction below the horizon has ended, so the next call can start there and miss nothing.
 -- name: RevocationsSince :one
 SELECT pg_snapshot_xmin(pg_current_snapshot())::text::bigint AS horizon,
-       array_agg(id)::uuid[] AS ids, array_agg(epoch)::bigint[] AS epochs
+       array_agg(id)::uuid[] AS ids, array_agg(epoch)::bigint[] AS epochs, array_agg(reason)::text[] AS reasons
 FROM revocations
 WHERE xid >= @since AND revoked_at > now() - make_interval(secs => @seconds::float8);
 
+-- There can be one of the brief kind for every login. A player's epoch goes on refusing its sessions without it.
 -- name: RevocationsPrune :exec
-DELETE FROM revocations WHERE revoked_at < now() - make_interval(secs => @seconds::float8);
+DELETE FROM revocations WHERE revoked_at < now() - make_interval(secs => CASE WHEN reason = @brief THEN @brief_seconds::float8 ELSE @seconds::float8 END);
+
+-- A player's row stands for the wallet, whose balances may not exist yet, and for the devices and identities.
+-- name: PlayersLock :many
+SELECT id FROM players WHERE id = ANY(@players::uuid[]) ORDER BY id FOR NO KEY UPDATE;
 
 -- name: PlayersGet :many
-SELECT id, nickname, created_at FROM players WHERE id = ANY(@ids::uuid[]);
+SELECT id, nickname, created_at, delete_at FROM players WHERE id = ANY(@ids::uuid[]);
 
 -- name: PlayerRename :one
-UPDATE players SET nickname = @nickname WHERE id = @id RETURNING id, nickname, created_at;
+UPDATE players SET nickname = @nickname WHERE id = @id RETURNING id, nickname, created_at, delete_at;
+
+-- A second request keeps the time of the first.
+-- name: DeletionSchedule :one
+UPDATE players SET delete_at = least(delete_at, @delete_at::timestamptz) WHERE id = @id RETURNING delete_at::timestamptz;
+
+-- name: DeletionCancel :execrows
+UPDATE players SET delete_at = NULL WHERE id = @id;
+
+-- name: DeletionsDue :many
+SELECT id FROM players WHERE delete_at <= @now::timestamptz ORDER BY delete_at LIMIT @most::int;
+
+-- Waits for every transaction that is adding a row of this player's, and keeps out the next.
+-- name: DeletionBegin :execrows
+INSERT INTO deleted_players (player_id, deleted_at)
+SELECT p.id, @now::timestamptz FROM players p WHERE p.id = @id AND p.delete_at <= @now::timestamptz FOR UPDATE;
 
 -- name: CheckPlayersHaveDevices :many
 SELECT format('player %s has no device', p.id)::text
-FROM players p WHERE NOT EXISTS (SELECT FROM devices d WHERE d.player_id = p.id)
+FROM players p
+WHERE p.left_at IS NULL AND NOT EXISTS (SELECT FROM devices d WHERE d.player_id = p.id) AND NOT EXISTS (SELECT FROM devices d WHERE d.home_id = p.id)
 LIMIT @most::int;

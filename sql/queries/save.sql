@@ -7,13 +7,17 @@ SELECT unnest(@players::uuid[]), unnest(@keys::text[]), convert_from(unnest(@con
        unnest(@timestamps::bigint[]), unnest(@sizes::int[]), unnest(@digests::bytea[]), 1, true, @now
 ON CONFLICT (player_id, key) DO UPDATE
 SET value = excluded.value, client_ms = excluded.client_ms, size = excluded.size, digest = excluded.digest,
-    version = s.version + 1, created = s.value IS NULL, written_at = excluded.written_at
-WHERE s.client_ms < excluded.client_ms
+    version = s.version + 1, created = s.value IS NULL, written_at = excluded.written_at,
+    -- The history gets the replaced version now and then, and whenever a value loses half its size.
+    kept_version = CASE WHEN @history::boolean AND (s.kept_at IS NULL OR s.kept_at <= @kept_before::timestamptz OR excluded.size * 2 < s.size)
+                        THEN s.version ELSE s.kept_version END,
+    kept_at = CASE WHEN @history::boolean AND (s.kept_at IS NULL OR s.kept_at <= @kept_before::timestamptz) THEN excluded.written_at ELSE s.kept_at END
+WHERE s.client_ms < excluded.client_ms AND NOT s.restored
 RETURNING player_id, key, version, client_ms, created;
 
 -- Tells, for entries that were not written, what is stored and whether it is the very same write.
 -- name: SavesCompare :many
-SELECT s.player_id, s.key, s.client_ms, s.version, s.created, (s.value IS NULL)::boolean AS deleted,
+SELECT s.player_id, s.key, s.client_ms, s.version, s.created, s.restored, (s.value IS NULL)::boolean AS deleted,
        (s.client_ms = w.client_ms AND s.value IS NOT DISTINCT FROM w.value
         AND (w.digest IS NULL OR w.digest IS NOT DISTINCT FROM s.digest))::boolean AS identical
 FROM (
@@ -23,7 +27,7 @@ FROM (
 JOIN LATERAL (SELECT * FROM saves WHERE player_id = w.player_id AND key = w.key LIMIT 1) s ON true;
 
 -- name: SavesRead :many
-SELECT w.position::int AS position, s.value, s.client_ms, s.version, s.created, s.digest
+SELECT w.position::int AS position, s.value, s.client_ms, s.version, s.created, s.restored, s.digest
 FROM (
     SELECT unnest(@players::uuid[]) AS player_id, unnest(@keys::text[]) AS key,
            generate_subscripts(@players::uuid[], 1) AS position

@@ -1,7 +1,3 @@
--- A player's row stands for the wallet, so that balances that do not exist yet are covered too.
--- name: WalletsLock :many
-SELECT id FROM players WHERE id = ANY(@players::uuid[]) ORDER BY id FOR NO KEY UPDATE;
-
 -- name: WalletsState :many
 SELECT coalesce((SELECT b.amount FROM balances b WHERE b.player_id = w.player_id AND b.resource = w.resource), 0)::bigint AS balance,
        coalesce(

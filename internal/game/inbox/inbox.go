@@ -13,6 +13,7 @@ import (
 	"github.com/guildhall/guildhall/internal/game"
 	"github.com/guildhall/guildhall/internal/game/wallet"
 	"github.com/guildhall/guildhall/internal/jobs"
+	"github.com/guildhall/guildhall/internal/ops/privacy"
 	"github.com/guildhall/guildhall/internal/platform/batch"
 	"github.com/guildhall/guildhall/internal/platform/id"
 	"github.com/guildhall/guildhall/internal/platform/input"
@@ -50,6 +51,9 @@ type Item struct {
 	ExpiresAt   *time.Time
 }
 
+// Filler returns the data of a player's item from that source, as it is now.
+type Filler func(ctx context.Context, player id.ID, source string) (input.Raw, error)
+
 // Service is the inboxes of one game.
 type Service struct {
 	// Claims has an event for each item that is claimed.
@@ -57,6 +61,7 @@ type Service struct {
 
 	frame   game.Frame
 	wallets *wallet.Service
+	fillers map[string]Filler
 	claims  *batch.Group[claim, Haul]
 	sent    *prometheus.CounterVec
 }
@@ -64,7 +69,7 @@ type Service struct {
 // New declares the feature.
 func New(frame game.Frame, wallets *wallet.Service) *Service {
 	s := &Service{
-		frame: frame, wallets: wallets,
+		frame: frame, wallets: wallets, fillers: map[string]Filler{},
 		Claims: jobs.NewTopic[Claimed](frame.Jobs, "inbox.claimed", 1),
 		sent:   frame.Metrics.NewCounterVec(prometheus.CounterOpts{Name: "inbox_sent_total", Help: "Items put into inboxes."}, []string{"kind"}),
 	}
@@ -72,9 +77,15 @@ func New(frame game.Frame, wallets *wallet.Service) *Service {
 		Run: s.runClaims, Key: func(c claim) id.ID { return c.player },
 	})
 	s.declareOperations()
+	frame.Personal.Declare(privacy.Rule{
+		Table: "inbox_items", Section: "inbox", Order: "id", Columns: []string{"id", "kind", "title", "body", "data", "rewards", "created_at", "claimed_at", "expires_at"},
+	})
 	frame.Invariants.Declare("claimed items, and no others, are paid exactly once", (*db.Queries).CheckClaimsArePaid)
 	return s
 }
+
+// Fill has the data of a kind's items made whenever they are read. A player may have only one or two at a time.
+func (s *Service) Fill(kind string, filler Filler) { s.fillers[kind] = filler }
 
 // Send puts an item into the inbox of each recipient who has none from this source, inside the
 // caller's transaction, and returns how many that was.
@@ -126,6 +137,11 @@ func (s *Service) List(ctx context.Context, player id.ID, request page.Request) 
 		items[i] = Item{ID: row.ID, Kind: row.Kind, Title: row.Title, Body: row.Body, Data: row.Data, CreatedAt: row.CreatedAt, ExpiresAt: row.ExpiresAt}
 		if err := json.Unmarshal(row.Rewards, &items[i].Rewards); err != nil {
 			return nil, "", fmt.Errorf("decode the rewards of item %s: %w", row.ID, err)
+		}
+		if fill := s.fillers[row.Kind]; fill != nil {
+			if items[i].Data, err = fill(ctx, player, row.Source); err != nil {
+				return nil, "", fmt.Errorf("fill in item %s: %w", row.ID, err)
+			}
 		}
 	}
 	return items, next, nil

@@ -129,7 +129,7 @@ func (s *Service) disqualify(ctx context.Context, call *action.Call, r *running,
 		return fmt.Errorf("delete a score: %w", err)
 	}
 	call.Changed(fmt.Sprintf("leaderboard/%s/%d", in.Name, period.ID), Score{in.Player, score}, nil)
-	return q.PeriodRank(ctx, db.PeriodRankParams{ID: period.ID, Descending: period.Descending})
+	return q.PeriodRank(ctx, db.PeriodRankParams{ID: period.ID, Descending: period.Descending, Now: call.Now})
 }
 
 // changeIn runs write on the running period, as a change that ends with tx.

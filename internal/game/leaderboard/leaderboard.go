@@ -15,6 +15,7 @@ import (
 
 	"github.com/guildhall/guildhall/internal/db"
 	"github.com/guildhall/guildhall/internal/game"
+	"github.com/guildhall/guildhall/internal/game/ban"
 	"github.com/guildhall/guildhall/internal/game/inbox"
 	"github.com/guildhall/guildhall/internal/game/player"
 	"github.com/guildhall/guildhall/internal/game/wallet"
@@ -32,6 +33,7 @@ type Service struct {
 	frame   game.Frame
 	players *player.Service
 	inboxes *inbox.Service
+	bans    *ban.Service
 	rules   *settings.Kind[Rules]
 	sweep   *jobs.Schedule
 	settled prometheus.Counter
@@ -42,9 +44,9 @@ type Service struct {
 }
 
 // New declares the feature.
-func New(frame game.Frame, players *player.Service, wallets *wallet.Service, inboxes *inbox.Service) *Service {
+func New(frame game.Frame, players *player.Service, wallets *wallet.Service, inboxes *inbox.Service, bans *ban.Service) *Service {
 	s := &Service{
-		frame: frame, players: players, inboxes: inboxes, running: xsync.NewMap[string, *running](),
+		frame: frame, players: players, inboxes: inboxes, bans: bans, running: xsync.NewMap[string, *running](),
 		Settlements: jobs.NewTopic[Settled](frame.Jobs, "leaderboard.settled", 1),
 		settled:     frame.Metrics.NewCounter(prometheus.CounterOpts{Name: "leaderboard_settled_total", Help: "Periods that were paid in full."}),
 	}
@@ -61,6 +63,7 @@ func New(frame game.Frame, players *player.Service, wallets *wallet.Service, inb
 	s.sweep = frame.Jobs.Sweep("leaderboards.settle", "Ranks periods that have ended, and sends their prizes", s.settleDue)
 	s.declareActions()
 	declareTables(frame.Tables)
+	s.declarePrivacy()
 	frame.Invariants.Declare("every winner, and nobody else, is sent the prize once", (*db.Queries).CheckWinnersArePaid)
 	frame.Invariants.Declare("standings follow the scores", (*db.Queries).CheckStandingsAreInOrder)
 	frame.Invariants.Declare("no score landed in a period after it was ranked", (*db.Queries).CheckNoLateScores)
@@ -69,10 +72,7 @@ func New(frame game.Frame, players *player.Service, wallets *wallet.Service, inb
 
 // Rebuild loads every board's ranks afresh, so that no request has to wait for that.
 func (s *Service) Rebuild(ctx context.Context) error {
-	s.running.Range(func(_ string, r *running) bool {
-		r.live.forget()
-		return true
-	})
+	s.eachLive((*live).forget)
 	var failures error
 	for _, name := range s.rules.Names() {
 		r, err := s.reopen(ctx, name, s.known(name))

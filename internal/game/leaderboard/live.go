@@ -3,6 +3,7 @@ package leaderboard
 import (
 	"context"
 	"fmt"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -34,10 +35,13 @@ type live struct {
 	// index takes changes in commit order, and misses none.
 	writing sync.Mutex
 	index   atomic.Pointer[rank.Index]
+	// hidden has the scores of the players whom a ban keeps out of the index.
+	hidden atomic.Pointer[rank.Index]
+	hides  func(id.ID) bool
 }
 
-func newLive(frame game.Frame, period int64, rules *Rules) *live {
-	l := &live{frame: frame, period: period, descending: rules.descending(), keep: rules.Keep}
+func newLive(frame game.Frame, period int64, rules *Rules, hides func(id.ID) bool) *live {
+	l := &live{frame: frame, hides: hides, period: period, descending: rules.descending(), keep: rules.Keep}
 	l.submissions = batch.New(batch.Config[submission, taken]{Run: l.submitBatch, Key: func(s submission) id.ID { return s.Player }})
 	return l
 }
@@ -78,15 +82,51 @@ func (l *live) begin(ctx context.Context) (*change, error) {
 
 func (c *change) end(outcome pg.Outcome) {
 	defer c.live.writing.Unlock()
+	c.apply(outcome)
+}
+
+func (c *change) apply(outcome pg.Outcome) {
 	switch outcome {
 	case pg.Committed:
-		c.index.Put(c.put...)
+		c.live.place(c.index, c.put)
 		for _, player := range c.removed {
 			c.index.Remove(player)
+			c.live.hidden.Load().Remove(player)
 		}
 	case pg.InDoubt:
 		c.live.index.Store(nil)
 	case pg.RolledBack:
+	}
+}
+
+// place puts each key into the index or among the hidden ones. It needs the writing lock.
+func (l *live) place(index *rank.Index, keys []rank.Key) {
+	hidden := l.hidden.Load()
+	index.Put(slices.DeleteFunc(keys, func(key rank.Key) bool {
+		if !l.hides(key.Player()) {
+			hidden.Remove(key.Player())
+			return false
+		}
+		hidden.Put(key)
+		index.Remove(key.Player())
+		return true
+	})...)
+}
+
+// keyOf returns a player's key, hidden or not, or nil.
+func (l *live) keyOf(index *rank.Index, player id.ID) rank.Key {
+	if key := index.Get(player); key != nil {
+		return key
+	}
+	return l.hidden.Load().Get(player)
+}
+
+// amend runs change on the index, unless there is none: the next load reads the present state.
+func (l *live) amend(change func(*rank.Index)) {
+	l.writing.Lock()
+	defer l.writing.Unlock()
+	if index := l.index.Load(); index != nil {
+		change(index)
 	}
 }
 
@@ -107,12 +147,13 @@ func (l *live) load(ctx context.Context) (*rank.Index, error) {
 		return nil, fmt.Errorf("wait for score writes: %w", err)
 	}
 	index := rank.NewIndex(keyFields)
+	l.hidden.Store(rank.NewIndex(keyFields))
 	for after := (id.ID{}); ; {
 		rows, err := q.ScoresList(ctx, db.ScoresListParams{PeriodID: l.period, After: after, Most: loadChunk})
 		if err != nil {
 			return nil, fmt.Errorf("load scores: %w", err)
 		}
-		index.Put(batch.Column(rows, func(row db.ScoresListRow) rank.Key { return l.key(row.PlayerID, row.Score, row.ReachedUs) })...)
+		l.place(index, batch.Column(rows, func(row db.ScoresListRow) rank.Key { return l.key(row.PlayerID, row.Score, row.ReachedUs) }))
 		if len(rows) < loadChunk {
 			l.index.Store(index)
 			return index, nil

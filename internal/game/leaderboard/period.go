@@ -72,7 +72,7 @@ func (s *Service) reopen(ctx context.Context, name string, outdated *running) (*
 	if outdated != nil && outdated.ID == r.ID {
 		r.live = outdated.live
 	} else {
-		r.live = newLive(s.frame, r.ID, r.rules)
+		r.live = newLive(s.frame, r.ID, r.rules, s.bans.Hides)
 	}
 	s.running.Store(name, r)
 	return r, nil

@@ -1,7 +1,9 @@
 package leaderboard
 
 import (
+	"cmp"
 	"context"
+	"fmt"
 	"math"
 	"slices"
 	"strconv"
@@ -91,6 +93,7 @@ func (s *Service) page(ctx context.Context, period Period, ranks table, from int
 	if from > 1 {
 		p.Prev = page.Cursor(position{period.ID, max(from-int64(limit), 1)})
 	}
+	p.Entries = s.visible(ranks, p.Entries)
 	return p, s.addNicknames(ctx, p.Entries)
 }
 
@@ -114,6 +117,7 @@ func (s *Service) Around(ctx context.Context, name, which string, player id.ID, 
 	if n.Entries, err = ranks.around(ctx, player, each); err != nil {
 		return n, err
 	}
+	n.Entries = s.visible(ranks, n.Entries)
 	own := slices.IndexFunc(n.Entries, func(entry Standing) bool { return entry.Player == player })
 	if own < 0 {
 		return n, notRanked()
@@ -121,6 +125,33 @@ func (s *Service) Around(ctx context.Context, name, which string, player id.ID, 
 	err = s.addNicknames(ctx, n.Entries)
 	n.Own = n.Entries[own]
 	return n, err
+}
+
+// Among returns the standings of those of the players who have one, the best first.
+func (s *Service) Among(ctx context.Context, name, which string, players []id.ID) (Period, []Standing, error) {
+	r, err := s.current(ctx, name)
+	if err != nil {
+		return Period{}, nil, err
+	}
+	period, ranks, err := s.find(ctx, name, r, which)
+	if err != nil {
+		return period, nil, err
+	}
+	entries, err := ranks.of(ctx, players)
+	if err != nil {
+		return period, nil, fmt.Errorf("read standings: %w", err)
+	}
+	entries = s.visible(ranks, entries)
+	slices.SortFunc(entries, func(a, b Standing) int { return cmp.Compare(a.Rank, b.Rank) })
+	return period, entries, s.addNicknames(ctx, entries)
+}
+
+// visible leaves hidden players out of final standings, whose ranks stay as they were paid. An index has none.
+func (s *Service) visible(ranks table, entries []Standing) []Standing {
+	if _, isLive := ranks.(liveTable); isLive {
+		return entries
+	}
+	return slices.DeleteFunc(entries, func(entry Standing) bool { return s.bans.Hides(entry.Player) })
 }
 
 func (s *Service) addNicknames(ctx context.Context, entries []Standing) error {

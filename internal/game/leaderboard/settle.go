@@ -97,8 +97,23 @@ func (s *Service) rank(ctx context.Context, period int64) error {
 		if err != nil || row.State != db.PeriodStateClosed {
 			return err
 		}
-		return q.PeriodRank(ctx, db.PeriodRankParams{ID: period, Descending: row.Descending})
+		return q.PeriodRank(ctx, db.PeriodRankParams{ID: period, Descending: row.Descending, Now: s.frame.Clock.Now()})
 	})
+}
+
+// rerankForBans ranks a period again if bans have changed since, as they do while a pause holds its prizes back.
+func (s *Service) rerankForBans(ctx context.Context, q *db.Queries, row db.LeaderboardPeriod) (db.LeaderboardPeriod, error) {
+	now := s.frame.Clock.Now()
+	if changed, err := q.PeriodBansChanged(ctx, db.PeriodBansChangedParams{ID: row.ID, Now: now}); err != nil || !changed {
+		return row, err
+	}
+	if err := q.PeriodUnrank(ctx, row.ID); err != nil {
+		return row, err
+	}
+	if err := q.PeriodRank(ctx, db.PeriodRankParams{ID: row.ID, Descending: row.Descending, Now: now}); err != nil {
+		return row, err
+	}
+	return q.PeriodGet(ctx, row.ID)
 }
 
 // payNext sends the prizes of the next ranks, and reports whether any are left.
@@ -110,6 +125,11 @@ func (s *Service) payNext(ctx context.Context, tx *pg.Tx, period int64) (more bo
 	}
 	if s.rules.Paused(row.Board) {
 		return false, nil
+	}
+	if row.PaidThrough == 0 {
+		if row, err = s.rerankForBans(ctx, q, row); err != nil {
+			return false, fmt.Errorf("apply bans: %w", err)
+		}
 	}
 	var tiers prize.Tiers
 	if err := json.Unmarshal(row.Rewards, &tiers); err != nil {
@@ -123,7 +143,7 @@ func (s *Service) payNext(ctx context.Context, tx *pg.Tx, period int64) (more bo
 	}
 	var winners []inbox.Recipient[win]
 	for _, standing := range standings {
-		if rewards := tiers.For(standing.Rank); rewards != nil {
+		if rewards := tiers.For(standing.Rank); rewards != nil && standing.Rank <= through {
 			winners = append(winners, inbox.Recipient[win]{
 				Player: standing.Player, Rewards: rewards, Data: win{row.Board, period, *row.EndsAt, standing.Rank, standing.Score},
 			})

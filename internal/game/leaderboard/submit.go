@@ -82,7 +82,7 @@ func (r *running) refusal(in Submission) error {
 	return r.rules.checkScore(in.Score.Score)
 }
 
-// rankIn returns 0 if the score has been removed since, or its board deleted.
+// rankIn returns 0 if the player is hidden, the score has been removed since, or its board deleted.
 func (s *Service) rankIn(ctx context.Context, name string, r *running, period int64, player id.ID) (int64, error) {
 	if period == r.ID {
 		index, err := r.live.ranks(ctx)
@@ -174,7 +174,7 @@ func (c *change) write(ctx context.Context, q *db.Queries, requests []submission
 
 // before returns a player's score before this change, or 0.
 func (c *change) before(player id.ID) int64 {
-	if key := c.index.Get(player); key != nil {
+	if key := c.live.keyOf(c.index, player); key != nil {
 		return key.Field(0, c.live.descending)
 	}
 	return 0

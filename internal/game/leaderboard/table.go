@@ -24,6 +24,8 @@ type table interface {
 	span(ctx context.Context, from, count int64) ([]Standing, error)
 	// around returns the player's standing and up to each on either side, or none.
 	around(ctx context.Context, player id.ID, each int64) ([]Standing, error)
+	// of returns the standings of those of the players who have one, in any order.
+	of(ctx context.Context, players []id.ID) ([]Standing, error)
 }
 
 type liveTable struct {
@@ -38,6 +40,14 @@ func (t liveTable) span(_ context.Context, from, count int64) ([]Standing, error
 func (t liveTable) around(_ context.Context, player id.ID, each int64) ([]Standing, error) {
 	from, keys := t.index.Around(player, int(each))
 	return t.standings(int64(from), keys), nil
+}
+
+func (t liveTable) of(_ context.Context, players []id.ID) (found []Standing, _ error) {
+	for _, player := range players {
+		from, keys := t.index.Around(player, 0)
+		found = append(found, t.standings(int64(from), keys)...)
+	}
+	return found, nil
 }
 
 func (t liveTable) standings(from int64, keys rank.Keys) []Standing {
@@ -55,7 +65,7 @@ type endedTable struct {
 }
 
 func (t endedTable) span(ctx context.Context, from, count int64) ([]Standing, error) {
-	rows, err := t.q.StandingsRange(ctx, db.StandingsRangeParams{PeriodID: t.period, FromRank: from, ToRank: from + count - 1})
+	rows, err := t.q.StandingsRange(ctx, db.StandingsRangeParams{PeriodID: t.period, FromRank: from, Most: count})
 	if err != nil {
 		return nil, fmt.Errorf("read standings: %w", err)
 	}
@@ -71,5 +81,13 @@ func (t endedTable) around(ctx context.Context, player id.ID, each int64) ([]Sta
 	} else if err != nil {
 		return nil, fmt.Errorf("read a rank: %w", err)
 	}
-	return t.span(ctx, own-each, 2*each+1)
+	from := max(own-each, 1)
+	return t.span(ctx, from, own+each-from+1)
+}
+
+func (t endedTable) of(ctx context.Context, players []id.ID) ([]Standing, error) {
+	rows, err := t.q.StandingsOf(ctx, db.StandingsOfParams{PeriodID: t.period, Players: players})
+	return batch.Column(rows, func(row db.StandingsOfRow) Standing {
+		return Standing{Rank: row.Rank, Player: row.PlayerID, Score: row.Score}
+	}), err
 }

@@ -16,6 +16,11 @@ func declareTables(tables *operator.Registry) {
 		Columns: []operator.Column{name, period, operator.Player(), operator.Integer("score").Sorted(), reachedAt},
 	})
 	tables.Declare(operator.Spec{
+		Name: "withheld-scores", Summary: "Scores that a ban kept out of the final ranks, with the rank that each would have had", Roles: staff.Readers(),
+		From: "leaderboard_withheld s JOIN leaderboard_periods p ON p.id = s.period_id", Key: []string{"period", operator.PlayerColumn}, Sort: "-period",
+		Columns: []operator.Column{name, period, operator.Time("endedAt").SQL("p.ends_at"), operator.Integer("rank"), operator.Player(), operator.Integer("score")},
+	})
+	tables.Declare(operator.Spec{
 		Name: "standings", Summary: "The final ranks of leaderboard periods that have ended", Section: operator.Players, Roles: staff.Readers(),
 		From: "leaderboard_standings s JOIN leaderboard_periods p ON p.id = s.period_id", Key: []string{"period", "rank"}, Sort: "period",
 		Columns: []operator.Column{

@@ -16,6 +16,7 @@ import (
 	"github.com/guildhall/guildhall/internal/game/wallet"
 	"github.com/guildhall/guildhall/internal/jobs"
 	"github.com/guildhall/guildhall/internal/ops/action"
+	"github.com/guildhall/guildhall/internal/ops/privacy"
 	"github.com/guildhall/guildhall/internal/ops/staff"
 	"github.com/guildhall/guildhall/internal/ops/table"
 	"github.com/guildhall/guildhall/internal/platform/batch"
@@ -112,6 +113,12 @@ func New(frame game.Frame, players *player.Service, wallets *wallet.Service, inb
 	})
 	s.delivery = frame.Jobs.Sweep("mail.deliver", "Puts mail for a list, or for everyone, into inboxes", s.deliver)
 	s.declareLists()
+	frame.Personal.Declare(
+		privacy.Rule{Table: "player_list_members", Match: "list_id = ANY(array(SELECT id FROM player_lists)) AND player_id = $1"},
+		privacy.Rule{Table: "mailings", Kept: "They name no player, and count the items that were deleted.", Before: func(ctx context.Context, tx *pg.Tx, player id.ID) error {
+			return db.New(tx).MailingsNoteErased(ctx, player)
+		}},
+	)
 	frame.Invariants.Declare("every mail reached as many players as it counts", (*db.Queries).CheckMailingsAreCounted)
 	return s
 }

@@ -20,6 +20,8 @@ import (
 const (
 	mostFound    = 50
 	mostPackages = 1000
+
+	active, deleting = "active", "deleting"
 )
 
 // Ref names a player in an action's input.
@@ -29,9 +31,10 @@ type Ref struct {
 
 // Account is a player as operators see it.
 type Account struct {
-	ID        id.ID     `json:"id"`
-	Nickname  string    `json:"nickname"`
-	CreatedAt time.Time `json:"createdAt"`
+	ID        id.ID      `json:"id"`
+	Nickname  string     `json:"nickname"`
+	CreatedAt time.Time  `json:"createdAt"`
+	DeleteAt  *time.Time `json:"deleteAt,omitzero" doc:"When it will be deleted, if that has been asked for."`
 }
 
 // Search asks for players. It is a body, not a URL, because a device id is a password.
@@ -44,10 +47,14 @@ type Found struct {
 	Players []Account `json:"players" doc:"The first 50."`
 }
 
-type signOut struct {
+// Deed is the input of an action that needs only a player and a reason.
+type Deed struct {
 	Ref
 	action.Why
 }
+
+// Target names a player in the audit trail.
+func Target(player id.ID) string { return "player/" + player.String() }
 
 func (s *Service) declareOperations() {
 	s.frame.Tables.Declare(table.Spec{
@@ -55,12 +62,21 @@ func (s *Service) declareOperations() {
 		Columns: []table.Column{
 			table.Text("nickname").Caseless().Sorted(), table.ID("id").As(table.AsPlayer).Sorted(),
 			table.Text("country"), table.Text("platform"), table.Text("build"), table.Time("createdAt"),
+			table.State(active, deleting).SQL("CASE WHEN delete_at IS NULL THEN 'active' ELSE 'deleting' END").Detail(), table.Time("deleteAt").Detail(),
 		},
 	})
 	s.frame.Tables.Declare(table.Spec{
 		Name: "devices", Summary: "The devices that players sign in from; their ids are kept only as hashes", Roles: []staff.Role{staff.Support},
-		From: "devices", Key: []string{table.PlayerColumn, "package"}, Sort: table.PlayerColumn,
-		Columns: []table.Column{table.Player(), table.Text("package")},
+		From: "devices", Key: []string{table.PlayerColumn, "device"}, Sort: table.PlayerColumn,
+		Columns: []table.Column{
+			table.Player(), table.Text("device").SQL("encode(substring(hash for 4), 'hex')"), table.Text("package"),
+			table.Text("joinedBy").SQL("via"), table.ID("formerPlayer").SQL("home_id").As(table.AsPlayer).Detail(),
+			table.Text("platform"), table.Text("build"), table.Text("language"), table.Text("country").Detail(), table.Text("address"),
+		},
+	})
+	s.frame.Tables.Declare(table.Spec{
+		Name: "invitations", Summary: "Who invited each player", Roles: staff.Readers(), From: "invitations", Key: []string{table.PlayerColumn}, Sort: "-" + table.PlayerColumn,
+		Columns: []table.Column{table.Player(), table.ID("inviter").SQL("inviter_id").As(table.AsPlayer), table.Time("createdAt")},
 	})
 	action.Declare(s.frame.Actions, action.Spec{
 		Name: "players.get", Summary: "Read a player's profile", Method: http.MethodGet, Path: "/players/{id}", Roles: staff.Readers(),
@@ -75,9 +91,10 @@ func (s *Service) declareOperations() {
 	action.Declare(s.frame.Actions, action.Spec{
 		Name: "players.sign-out", Summary: "End all of a player's sessions", Method: http.MethodPost, Path: "/players/{id}/sign-out",
 		Roles: []staff.Role{staff.Support}, On: "players",
-	}, func(ctx context.Context, call *action.Call, in *signOut) (struct{}, error) {
-		call.Changed("player/"+in.ID.String(), nil, nil)
-		return struct{}{}, s.signOut(ctx, call.Tx, in.ID)
+	}, func(ctx context.Context, call *action.Call, in *Deed) (struct{}, error) {
+		call.Changed(Target(in.ID), nil, nil)
+		_, err := s.SignOut(ctx, call.Tx, in.ID, ByOperator)
+		return struct{}{}, err
 	})
 }
 
@@ -97,7 +114,9 @@ func (s *Service) search(ctx context.Context, call *action.Call, in *Search) (Fo
 	packages = batch.Distinct(slices.Concat(s.rules.Only().Packages, packages))
 	owners, err := q.DeviceOwners(ctx, batch.Column(packages, func(bundle string) []byte { return s.hash(query, bundle) }))
 	if err != nil || len(owners) > 0 || query == "" {
-		return Found{batch.Column(owners, func(row db.DeviceOwnersRow) Account { return Account{row.ID, row.Nickname, row.CreatedAt} })}, err
+		return Found{batch.Column(owners, func(row db.DeviceOwnersRow) Account {
+			return Account{row.ID, row.Nickname, row.CreatedAt, row.DeleteAt}
+		})}, err
 	}
 	rows, err := q.PlayersByNickname(ctx, db.PlayersByNicknameParams{Prefix: query, LastCharacter: string(utf8.MaxRune), Most: mostFound})
 	return Found{batch.Column(rows, func(row db.PlayersByNicknameRow) Account { return Account(row) })}, err

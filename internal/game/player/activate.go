@@ -3,19 +3,15 @@ package player
 import (
 	"context"
 	"crypto/sha256"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/guildhall/guildhall/internal/db"
-	"github.com/guildhall/guildhall/internal/jobs"
-	"github.com/guildhall/guildhall/internal/ops/settings"
 	"github.com/guildhall/guildhall/internal/platform/batch"
 	"github.com/guildhall/guildhall/internal/platform/fault"
 	"github.com/guildhall/guildhall/internal/platform/id"
-	"github.com/guildhall/guildhall/internal/platform/pg"
 	"github.com/guildhall/guildhall/internal/platform/token"
 )
 
@@ -34,32 +30,63 @@ type Origin struct {
 	Build    string `json:"build,omitzero"`
 }
 
-type device struct {
-	hash []byte
+// Login is what an activation says of itself. A device keeps that of its last.
+type Login struct {
 	Origin
+	Language, Address string
+	Inviter           id.ID
+}
+
+// Device is one activation of a device, or of what stands in for one.
+type Device struct {
+	Hash []byte
+	Login
+	// closed, if set, is the answer where the device has no account yet.
+	closed error
 }
 
 type owner struct {
 	Profile
 	epoch   int64
+	tag     id.ID
+	said    string
 	created bool
 }
 
 // Activate signs in the account of a device and package, and creates it if there is none.
-func (s *Service) Activate(ctx context.Context, deviceID string, origin Origin) (Session, error) {
-	if allowed := s.rules.Only().Packages; len(allowed) > 0 && !slices.Contains(allowed, origin.Package) {
-		return Session{}, fault.New(fault.Forbidden, "unknown_package", "this game does not accept that package").At("package")
-	}
-	origin.Country, origin.Platform = strings.ToUpper(origin.Country), strings.ToLower(origin.Platform)
-	found, err := s.activations.Do(ctx, device{s.hash(deviceID, origin.Package), origin})
-	if err != nil {
+func (s *Service) Activate(ctx context.Context, deviceID string, login Login) (Session, error) {
+	if err := s.CheckPackage(login.Package); err != nil {
 		return Session{}, err
 	}
-	if found.created {
-		s.created.Inc()
+	d := newDevice(s.hash(deviceID, login.Package), login)
+	d.closed = s.openToNewcomers(d)
+	return s.signIn(ctx, d)
+}
+
+// CheckPackage refuses a bundle id that the game does not have.
+func (s *Service) CheckPackage(bundle string) error {
+	if allowed := s.rules.Only().Packages; len(allowed) > 0 && !slices.Contains(allowed, bundle) {
+		return fault.New(fault.Forbidden, "unknown_package", "this game does not accept that package").At("package")
 	}
-	tokens, err := s.issue(token.Subject{Player: found.ID, Session: id.New(), Epoch: found.epoch})
-	return Session{tokens, found.Profile, found.created}, err
+	return nil
+}
+
+// MiniApp returns the device that stands for a person's account at a provider. No package is
+// empty, so no device id has its hash.
+func (s *Service) MiniApp(provider, subject string, login Login) Device {
+	return newDevice(s.hash(provider+":"+subject, ""), login)
+}
+
+// Resume is Activate for a device that must have an account already. Otherwise it returns unknown.
+func (s *Service) Resume(ctx context.Context, d Device, unknown error) (Session, error) {
+	d.closed = unknown
+	return s.signIn(ctx, d)
+}
+
+func newDevice(hash []byte, login Login) Device {
+	login.Country, login.Platform = strings.ToUpper(login.Country), strings.ToLower(login.Platform)
+	login.Language = strings.ToLower(strings.ReplaceAll(login.Language, "_", "-"))
+	return Device{Hash: hash, Login: login}
 }
 
 func (s *Service) hash(deviceID, bundle string) []byte {
@@ -67,104 +94,90 @@ func (s *Service) hash(deviceID, bundle string) []byte {
 	return sum[:]
 }
 
-// activate only reads, unless a device is new.
-func (s *Service) activate(ctx context.Context, devices []device) ([]batch.Result[owner], error) {
-	pool, owners := s.frame.DB.Batch, make([]batch.Result[owner], len(devices))
-	unknown, err := findOwners(ctx, db.New(pool), devices, owners)
-	if err != nil || len(unknown) == 0 {
-		return owners, err
+func (d Device) client() token.Client { return token.Client{Package: d.Package, Version: d.Build} }
+
+// says is the login as DeviceOwners writes the last one.
+func (d Device) says() string {
+	return d.Platform + " " + d.Build + " " + d.Language + " " + d.Country + " " + d.Address
+}
+
+func (s *Service) signIn(ctx context.Context, d Device) (Session, error) {
+	found, err := s.activations.Do(ctx, d)
+	if err == nil {
+		err = s.Doors.Build(found.ID, d.client())
 	}
-	if paused := s.rules.Running(settings.OnlyName); paused != nil {
-		for _, i := range unknown {
-			owners[i].Err = paused
+	if err != nil {
+		return Session{}, err
+	}
+	rules := s.rules.Only()
+	if !d.Inviter.IsZero() && s.frame.Clock.Now().Sub(found.CreatedAt) <= time.Duration(rules.InviteWindow) {
+		if _, err := s.invitations.Do(ctx, invitation{found.ID, d.Inviter}); err != nil {
+			return Session{}, err
 		}
-		return owners, nil
 	}
-	if err := s.notePackages(ctx, devices); err != nil {
+	if rules.SingleSession && !found.created {
+		if found.epoch, err = s.takeovers.Do(ctx, found.ID); err != nil {
+			return Session{}, err
+		}
+	}
+	tokens, err := s.issue(token.Subject{Player: found.ID, Session: token.NewSession(found.tag), Epoch: found.epoch}.On(d.client()))
+	if banned := s.Doors.Ban(found.ID); banned != nil && err == nil {
+		banned.Notice.Token = tokens.Access
+		return Session{Player: found.Profile}, banned
+	}
+	return Session{tokens, found.Profile, found.created}, err
+}
+
+// activate only reads, unless a device is new or says something new.
+func (s *Service) activate(ctx context.Context, devices []Device) ([]batch.Result[owner], error) {
+	q, owners := db.New(s.frame.DB.Batch), make([]batch.Result[owner], len(devices))
+	if err := findOwners(ctx, q, devices, owners); err != nil {
 		return nil, err
 	}
-	if !s.Arrivals.Wanted() {
-		return create(ctx, db.New(pool), s.frame.Clock.Now(), devices, unknown, owners)
+	var (
+		unknown []int
+		changed db.DevicesDescribeParams
+	)
+	for i, d := range devices {
+		switch found := owners[i].Value; {
+		case found.ID.IsZero() && d.closed != nil:
+			owners[i].Err = d.closed
+		case found.ID.IsZero():
+			unknown = append(unknown, i)
+		case found.said != d.says():
+			d.addTo(&changed)
+		}
 	}
-	return pg.InTxValue(ctx, pool, func(tx *pg.Tx) ([]batch.Result[owner], error) {
-		results, err := create(ctx, db.New(tx), s.frame.Clock.Now(), devices, unknown, slices.Clone(owners))
-		if err != nil {
-			return nil, err
+	if changed.Devices != nil {
+		if err := q.DevicesDescribe(ctx, changed); err != nil {
+			return nil, fmt.Errorf("describe devices: %w", err)
 		}
-		var events []jobs.Event[Origin]
-		for i, result := range results {
-			if player := result.Value.ID; result.Value.created {
-				events = append(events, jobs.Event[Origin]{ID: id.Derive("created:" + player.String()), Player: player, Payload: devices[i].Origin})
-			}
-		}
-		return results, s.Arrivals.Publish(ctx, tx, events)
-	})
+	}
+	if unknown == nil {
+		return owners, nil
+	}
+	return s.createAll(ctx, devices, unknown, owners)
 }
 
-// notePackages keeps the names that a search by device id has to try.
-func (s *Service) notePackages(ctx context.Context, devices []device) error {
-	var names []string
-	for _, d := range devices {
-		if !s.packages.Get(d.Package) {
-			names = append(names, d.Package)
-		}
-	}
-	if names == nil {
-		return nil
-	}
-	if err := db.New(s.frame.DB.Batch).PackagesInsert(ctx, names); err != nil {
-		return fmt.Errorf("note packages: %w", err)
-	}
-	for _, name := range names {
-		s.packages.Set(name, true, s.packages.Version())
-	}
-	return nil
+func (d Device) addTo(rows *db.DevicesDescribeParams) {
+	rows.Devices = append(rows.Devices, d.Hash)
+	rows.Platforms = append(rows.Platforms, d.Platform)
+	rows.Builds = append(rows.Builds, d.Build)
+	rows.Languages = append(rows.Languages, d.Language)
+	rows.Countries = append(rows.Countries, d.Country)
+	rows.Addresses = append(rows.Addresses, d.Address)
 }
 
-// create makes a player for each device at the unknown positions, and fills in their owners.
-func create(ctx context.Context, q *db.Queries, now time.Time, devices []device, unknown []int, owners []batch.Result[owner]) ([]batch.Result[owner], error) {
-	rows := db.PlayersCreateParams{Now: now}
-	for _, i := range unknown {
-		player := id.New()
-		rows.Devices = append(rows.Devices, devices[i].hash)
-		rows.Packages = append(rows.Packages, devices[i].Package)
-		rows.Countries = append(rows.Countries, devices[i].Country)
-		rows.Platforms = append(rows.Platforms, devices[i].Platform)
-		rows.Builds = append(rows.Builds, devices[i].Build)
-		rows.IDs = append(rows.IDs, player)
-		rows.Nicknames = append(rows.Nicknames, "Player-"+player.String()[30:])
-	}
-	created, err := q.PlayersCreate(ctx, rows)
+// findOwners fills in the owners of those devices that have one.
+func findOwners(ctx context.Context, q *db.Queries, devices []Device, owners []batch.Result[owner]) error {
+	rows, err := q.DeviceOwners(ctx, batch.Column(devices, func(d Device) []byte { return d.Hash }))
 	if err != nil {
-		return nil, fmt.Errorf("create players: %w", err)
-	}
-	if created < int64(len(unknown)) {
-		// Another transaction claimed some of the devices first.
-		if missing, err := findOwners(ctx, q, devices, owners); err != nil || len(missing) > 0 {
-			return nil, fault.Retry(errors.Join(err, errors.New("a device that was just claimed cannot be read")))
-		}
-	}
-	for n, i := range unknown {
-		if found := owners[i].Value.ID; found.IsZero() || found == rows.IDs[n] {
-			owners[i].Value = owner{Profile: Profile{rows.IDs[n], rows.Nicknames[n], rows.Now}, created: true}
-		}
-	}
-	return owners, nil
-}
-
-// findOwners fills in the owners of the devices, and returns the positions of those without one.
-func findOwners(ctx context.Context, q *db.Queries, devices []device, owners []batch.Result[owner]) (unknown []int, err error) {
-	rows, err := q.DeviceOwners(ctx, batch.Column(devices, func(d device) []byte { return d.hash }))
-	if err != nil {
-		return nil, fmt.Errorf("look up devices: %w", err)
+		return fmt.Errorf("look up devices: %w", err)
 	}
 	for _, row := range rows {
-		owners[row.Position-1].Value = owner{Profile: Profile{row.ID, row.Nickname, row.CreatedAt}, epoch: row.SessionEpoch}
+		owners[row.Position-1] = batch.Result[owner]{Value: owner{
+			Profile: Profile{row.ID, row.Nickname, row.CreatedAt, row.DeleteAt}, epoch: row.SessionEpoch, tag: row.Tag, said: row.Said,
+		}}
 	}
-	for i := range owners {
-		if owners[i].Value.ID.IsZero() {
-			unknown = append(unknown, i)
-		}
-	}
-	return unknown, nil
+	return nil
 }

@@ -22,11 +22,16 @@ import (
 	"github.com/guildhall/guildhall/internal/platform/token"
 )
 
+const day = 24 * time.Hour
+
 // Rules is the setting players/default.
 type Rules struct {
 	Packages          []string       `json:"packages,omitzero" doc:"The bundle ids that may activate. Any, if empty."`
 	NicknameMaxLength int            `json:"nicknameMaxLength,omitzero" minimum:"1" maximum:"64" doc:"In characters as people see them."`
 	SessionLifetime   clock.Duration `json:"sessionLifetime,omitzero" doc:"How long a refresh token lasts."`
+	SingleSession     bool           `json:"singleSession,omitzero" doc:"Whether each activation ends the player's other sessions."`
+	InviteWindow      clock.Duration `json:"inviteWindow,omitzero" doc:"For how long a new account can still name its inviter."`
+	DeletionGrace     clock.Duration `json:"deletionGrace,omitzero" doc:"How long a deletion can be cancelled."`
 }
 
 // Profile is a player as that player sees it.
@@ -34,6 +39,15 @@ type Profile struct {
 	ID        id.ID
 	Nickname  string
 	CreatedAt time.Time
+	DeleteAt  *time.Time
+}
+
+// Doors are the other features' say in who may play. Each returns nil to let the player through.
+type Doors struct {
+	// Build gets the zero id for a player who has no account yet.
+	Build func(player id.ID, client token.Client) error
+	// Ban turns away a blocked player, and Mute one who may put nothing in front of others.
+	Ban, Mute func(player id.ID) *fault.Error
 }
 
 // Service is the players of one game.
@@ -42,14 +56,21 @@ type Service struct {
 	Search *action.Action[Search, Found]
 	// Arrivals has an event for each new player, while anyone subscribes.
 	Arrivals *jobs.Topic[Origin]
+	// Invitations has an event for each player who was invited, and Deletions for each who is gone.
+	Invitations *jobs.Topic[Invited]
+	Deletions   *jobs.Topic[struct{}]
+	// Doors must be set before the first request.
+	Doors Doors
 
 	frame  game.Frame
 	rules  *settings.Kind[Rules]
 	signer *token.Signer
 	salt   []byte
 
-	activations *batch.Group[device, owner]
-	refreshes   *batch.Group[token.Subject, bool]
+	activations *batch.Group[Device, owner]
+	invitations *batch.Group[invitation, struct{}]
+	takeovers   *batch.Group[id.ID, int64]
+	refreshes   *batch.Group[token.Subject, struct{}]
 	profiles    *batch.Group[[]id.ID, []Profile]
 
 	denied  *token.Denylist
@@ -58,7 +79,7 @@ type Service struct {
 	nicknames *cache.Cache[id.ID, string]
 	packages  *cache.Cache[string, bool] // Those that are in the table.
 
-	created prometheus.Counter
+	created, deleted prometheus.Counter
 }
 
 // New declares the feature.
@@ -70,30 +91,43 @@ func New(ctx context.Context, frame game.Frame, signer *token.Signer) (*Service,
 	s := &Service{
 		frame: frame, signer: signer, salt: salt, denied: token.NewDenylist(), nicknames: cache.New[id.ID, string](nicknameCacheSize, time.Hour),
 		packages: cache.New[string, bool](mostPackages, time.Hour), Arrivals: jobs.NewTopic[Origin](frame.Jobs, "player.created", 1),
-		created: frame.Metrics.NewCounter(prometheus.CounterOpts{Name: "players_created_total", Help: "New accounts."}),
+		created:     frame.Metrics.NewCounter(prometheus.CounterOpts{Name: "players_created_total", Help: "New accounts."}),
+		deleted:     frame.Metrics.NewCounter(prometheus.CounterOpts{Name: "players_deleted_total", Help: "Accounts that were deleted."}),
+		Invitations: jobs.NewTopic[Invited](frame.Jobs, "player.invited", 1), Deletions: jobs.NewTopic[struct{}](frame.Jobs, "player.deleted", 1),
 		rules: settings.Declare(frame.Settings, settings.Spec[Rules]{
-			Kind: "players", Summary: "Activation, sessions and nicknames", Single: true,
+			Kind: "players", Summary: "Activation, sessions, nicknames and deletion", Single: true,
 			WhenPaused: "No account is created. Players who have one play on.",
-			Default:    Rules{NicknameMaxLength: 24, SessionLifetime: clock.Duration(30 * 24 * time.Hour)},
-			Prepare: func(_ string, rules *Rules) error {
-				if lifetime := time.Duration(rules.SessionLifetime); lifetime < token.Lifetime || lifetime > token.MaxRefreshLifetime {
-					return fault.Field("sessionLifetime", "expected between 1h and 8760h")
-				}
-				return nil
+			Default: Rules{
+				NicknameMaxLength: 24, SessionLifetime: clock.Duration(30 * day), InviteWindow: clock.Duration(day), DeletionGrace: clock.Duration(14 * day),
 			},
+			Prepare: prepare,
 		}),
 	}
-	s.activations = batch.New(batch.Config[device, owner]{
-		Run: s.activate, Key: func(d device) id.ID { return id.ID(d.hash) },
-	})
-	s.refreshes = batch.New(batch.Config[token.Subject, bool]{Run: s.areLive})
+	s.activations = batch.New(batch.Config[Device, owner]{Run: s.activate, Key: func(d Device) id.ID { return id.ID(d.Hash) }})
+	s.invitations = batch.New(batch.Config[invitation, struct{}]{Run: batch.InTx(frame.DB.Batch, s.invite), Key: func(i invitation) id.ID { return i.player }})
+	s.takeovers = batch.New(batch.Config[id.ID, int64]{Run: batch.InTx(frame.DB.Batch, s.takeOver), Key: func(player id.ID) id.ID { return player }})
+	s.refreshes = batch.New(batch.Config[token.Subject, struct{}]{Run: s.checkSessions})
 	s.profiles = batch.New(batch.Config[[]id.ID, []Profile]{
 		Run: s.readProfiles, Size: func(ids []id.ID) int { return len(ids) * profileBytes },
 	})
 	s.declareOperations()
+	s.declarePrivacy()
 	frame.Jobs.Every("revocations.prune", "Forgets logouts once no token can outlive them", 24*time.Hour, s.pruneRevocations)
 	frame.Invariants.Declare("every player has a device", (*db.Queries).CheckPlayersHaveDevices)
 	return s, nil
+}
+
+func prepare(_ string, rules *Rules) error {
+	if lifetime := time.Duration(rules.SessionLifetime); lifetime < token.Lifetime || lifetime > token.MaxRefreshLifetime {
+		return fault.Field("sessionLifetime", "expected between 1h and 8760h")
+	}
+	if grace := time.Duration(rules.DeletionGrace); grace < time.Hour || grace > 90*day {
+		return fault.Field("deletionGrace", "expected between 1h and 2160h")
+	}
+	if window := time.Duration(rules.InviteWindow); window < time.Minute {
+		return fault.Field("inviteWindow", "expected at least 1m")
+	}
+	return nil
 }
 
 // Reset forgets what was cached, after a time in which another process may have served the game.

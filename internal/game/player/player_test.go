@@ -38,7 +38,7 @@ func TestConcurrentFirstActivationsCreateOneAccount(t *testing.T) {
 			if i%2 == 0 {
 				return g.Guest.Post("/v1/activate", activation, device, "com.a").OK().Text("created") == "true"
 			}
-			session, err := other.Activate(t.Context(), device, player.Origin{Package: "com.a"})
+			session, err := other.Activate(t.Context(), device, player.Login{Origin: player.Origin{Package: "com.a"}})
 			assert.NoError(t, err)
 			return session.Created
 		})

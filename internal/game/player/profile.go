@@ -92,6 +92,9 @@ func (s *Service) readProfiles(ctx context.Context, requests [][]id.ID) ([]batch
 
 // Rename sets a player's nickname. Nicknames need not be unique.
 func (s *Service) Rename(ctx context.Context, player id.ID, nickname string) (Profile, error) {
+	if muted := s.Doors.Mute(player); muted != nil {
+		return Profile{}, muted
+	}
 	nickname = strings.TrimSpace(nickname)
 	if err := checkNickname(nickname, s.rules.Only().NicknameMaxLength); err != nil {
 		return Profile{}, err
@@ -113,6 +116,20 @@ func checkNickname(nickname string, maxLength int) error {
 	}
 	if strings.ContainsFunc(nickname, func(r rune) bool { return unicode.In(r, unicode.Cc, unicode.Bidi_Control, unicode.Zl, unicode.Zp) }) {
 		return fault.Field("nickname", "cannot contain control characters or line breaks")
+	}
+	return nil
+}
+
+// Lock takes the players' rows for the rest of a transaction, and fails at the first who does not exist.
+func Lock(ctx context.Context, q *db.Queries, players ...id.ID) error {
+	locked, err := q.PlayersLock(ctx, players)
+	if err != nil {
+		return fmt.Errorf("lock players: %w", err)
+	}
+	for _, player := range players {
+		if !slices.Contains(locked, player) {
+			return NotFound(player)
+		}
 	}
 	return nil
 }

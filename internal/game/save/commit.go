@@ -5,9 +5,11 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"time"
 
 	"github.com/guildhall/guildhall/internal/db"
 	"github.com/guildhall/guildhall/internal/game/wallet"
+	"github.com/guildhall/guildhall/internal/ops/settings"
 	"github.com/guildhall/guildhall/internal/platform/batch"
 	"github.com/guildhall/guildhall/internal/platform/fault"
 	"github.com/guildhall/guildhall/internal/platform/id"
@@ -40,6 +42,7 @@ type state struct {
 	created, deleted bool
 	// written means that the entry made this row; repeated, that the same entry made it before.
 	written, repeated bool
+	restored          bool
 }
 
 // admits reports whether a writer who expected this version knew what was stored.
@@ -54,33 +57,71 @@ func (s state) outcome(entry Entry) (Outcome, error) {
 		return Outcome{}, fault.New(fault.Conflict, "version_conflict", "%q is not at version %d; read it again",
 			entry.Key, *entry.ExpectedVersion).At("expectedVersion")
 	}
-	return Outcome{Key: entry.Key, Applied: s.written || s.repeated, Version: s.version, Timestamp: s.timestamp}, nil
+	return Outcome{Key: entry.Key, Applied: s.written || s.repeated, Version: s.version, Timestamp: s.timestamp, Restored: s.restored}, nil
 }
 
-// writeBatch is one statement unless a request is guarded. Guards are checked after the write,
-// which has locked the rows; one that fails rolls the batch back, to be run again without it.
+// writeBatch is one statement unless a request is guarded or has an excerpt. Guards are checked after
+// the write, which has locked the rows; one that fails rolls the batch back, to be run again without it.
 func (s *Service) writeBatch(ctx context.Context, requests []write) ([]batch.Result[[]Outcome], error) {
 	pool := s.frame.DB.Batch
-	if !slices.ContainsFunc(requests, func(w write) bool { return slices.ContainsFunc(w.entries, Entry.guarded) }) {
-		return s.store(ctx, db.New(pool), requests)
-	}
-	return pg.InTxValue(ctx, pool, func(tx *pg.Tx) ([]batch.Result[[]Outcome], error) {
-		results, err := s.store(ctx, db.New(tx), requests)
+	if !slices.ContainsFunc(requests, func(w write) bool { return slices.ContainsFunc(w.entries, Entry.needsTransaction) }) {
+		states, err := s.store(ctx, db.New(pool), requests)
 		if err != nil {
 			return nil, err
 		}
-		return results, s.wallets.Acknowledge(ctx, tx, receipts(requests, results))
+		return judge(requests, states)
+	}
+	return pg.InTxValue(ctx, pool, func(tx *pg.Tx) ([]batch.Result[[]Outcome], error) {
+		states, err := s.store(ctx, db.New(tx), requests)
+		if err != nil {
+			return nil, err
+		}
+		results, err := judge(requests, states)
+		if err == nil {
+			err = s.wallets.Acknowledge(ctx, tx, receipts(requests, results))
+		}
+		if written := excerpts(requests, states); err == nil && written != nil {
+			err = s.extractor.Record(ctx, tx, written)
+		}
+		return results, err
 	})
 }
 
-func (s *Service) store(ctx context.Context, q *db.Queries, requests []write) ([]batch.Result[[]Outcome], error) {
-	states, err := s.upsert(ctx, q, requests)
-	if err != nil {
+func (s *Service) store(ctx context.Context, q *db.Queries, requests []write) (map[slot]state, error) {
+	states := make(map[slot]state, len(requests))
+	if err := s.upsert(ctx, q, requests, states); err != nil {
 		return nil, err
 	}
 	if err := addUnwritten(ctx, q, requests, states); err != nil {
 		return nil, err
 	}
+	return states, s.replaceRestored(ctx, q, requests, states)
+}
+
+// replaceRestored writes the entries that name a version which an operator put there.
+func (s *Service) replaceRestored(ctx context.Context, q *db.Queries, requests []write, states map[slot]state) error {
+	var (
+		again    []write
+		released db.SavesReleaseParams
+	)
+	for _, request := range requests {
+		for _, entry := range request.entries {
+			if stored := states[slot{request.player, entry.Key}]; stored.restored && entry.names(stored.version) {
+				again = append(again, write{request.player, []Entry{entry}})
+				released.Players, released.Keys = append(released.Players, request.player), append(released.Keys, entry.Key)
+			}
+		}
+	}
+	if again == nil {
+		return nil
+	}
+	if err := q.SavesRelease(ctx, released); err != nil {
+		return fmt.Errorf("release restored saves: %w", err)
+	}
+	return s.upsert(ctx, q, again, states)
+}
+
+func judge(requests []write, states map[slot]state) ([]batch.Result[[]Outcome], error) {
 	results, culprits := make([]batch.Result[[]Outcome], len(requests)), batch.Culprits{}
 	for i, request := range requests {
 		for _, entry := range request.entries {
@@ -94,6 +135,18 @@ func (s *Service) store(ctx context.Context, q *db.Queries, requests []write) ([
 		return nil, culprits
 	}
 	return results, nil
+}
+
+// excerpts leaves out what was stale or a repeat, so that an older save never overrules a newer one.
+func excerpts(requests []write, states map[slot]state) (all []Written) {
+	for _, request := range requests {
+		for _, entry := range request.entries {
+			if stored := states[slot{request.player, entry.Key}]; stored.written && entry.excerpt != nil {
+				all = append(all, Written{Player: request.player, Key: entry.Key, Version: stored.version, Excerpt: entry.excerpt})
+			}
+		}
+	}
+	return all
 }
 
 // receipts returns the deliveries that the applied entries name.
@@ -111,11 +164,12 @@ func receipts(requests []write, results []batch.Result[[]Outcome]) (all []wallet
 	return all
 }
 
-// upsert writes the entries that are newer, and returns their states.
-func (s *Service) upsert(ctx context.Context, q *db.Queries, requests []write) (map[slot]state, error) {
-	n := len(requests)
+// upsert writes the entries that are newer, and sets their states.
+func (s *Service) upsert(ctx context.Context, q *db.Queries, requests []write, states map[slot]state) error {
+	n, now := len(requests), s.frame.Clock.Now()
 	rows := db.SavesWriteParams{
-		Now: s.frame.Clock.Now(), Players: make([]id.ID, 0, n), Keys: make([]string, 0, n), Contents: make([][]byte, 0, n),
+		Now: now, History: !s.history.Paused(settings.OnlyName), KeptBefore: now.Add(-time.Duration(s.history.Only().Interval)),
+		Players: make([]id.ID, 0, n), Keys: make([]string, 0, n), Contents: make([][]byte, 0, n),
 		Timestamps: make([]int64, 0, n), Sizes: make([]int32, 0, n), Digests: make([][]byte, 0, n),
 	}
 	for _, request := range requests {
@@ -129,17 +183,16 @@ func (s *Service) upsert(ctx context.Context, q *db.Queries, requests []write) (
 		}
 	}
 	written, err := q.SavesWrite(ctx, rows)
-	if detail, violated := pg.Violation(err, "save_key_limit"); violated {
+	if detail, violated := pg.Violation(err, keyLimit); violated {
 		player, _ := id.Parse(detail)
-		return nil, batch.Culprits{player: fault.New(fault.Conflict, "too_many_keys", "a player can have at most %d keys", MaxKeys).At("entries")}
+		return batch.Culprits{player: tooManyKeys().At("entries")}
 	} else if err != nil {
-		return nil, fmt.Errorf("write saves: %w", err)
+		return fmt.Errorf("write saves: %w", err)
 	}
-	states := make(map[slot]state, len(rows.Keys))
 	for _, row := range written {
 		states[slot{row.PlayerID, row.Key}] = state{written: true, version: row.Version, timestamp: row.ClientMs, created: row.Created}
 	}
-	return states, nil
+	return nil
 }
 
 // addUnwritten reads the states of the other entries, each either stale or a repeat.
@@ -168,7 +221,7 @@ func addUnwritten(ctx context.Context, q *db.Queries, requests []write, states m
 	}
 	for _, row := range rows {
 		states[slot{row.PlayerID, row.Key}] = state{
-			version: row.Version, timestamp: row.ClientMs, created: row.Created, deleted: row.Deleted, repeated: row.Identical,
+			version: row.Version, timestamp: row.ClientMs, created: row.Created, deleted: row.Deleted, repeated: row.Identical && !row.Restored, restored: row.Restored,
 		}
 	}
 	return nil

@@ -33,11 +33,15 @@ func (s *Service) Patch(ctx context.Context, player id.ID, entry Entry, patch []
 		if row.Value == nil && entry.Timestamp > row.ClientMs {
 			return Outcome{}, fault.New(fault.NotFound, "save_not_found", "there is no value at %q to patch", entry.Key)
 		}
+		applies := entry.Timestamp > row.ClientMs
+		if row.Restored {
+			applies = entry.names(row.Version)
+		}
 		outcome, err := state{
-			version: row.Version, timestamp: row.ClientMs, created: row.Created, deleted: row.Value == nil,
+			version: row.Version, timestamp: row.ClientMs, created: row.Created, deleted: row.Value == nil, restored: row.Restored,
 			repeated: entry.Timestamp == row.ClientMs && row.Value != nil && bytes.Equal(entry.digest(), row.Digest),
 		}.outcome(entry)
-		if err != nil || entry.Timestamp <= row.ClientMs {
+		if err != nil || !applies {
 			return outcome, err
 		}
 

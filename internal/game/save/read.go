@@ -26,6 +26,7 @@ type Saved struct {
 	Value     input.Raw
 	Timestamp int64
 	Version   int64
+	Restored  bool
 }
 
 type read struct {
@@ -88,7 +89,7 @@ func (s *Service) values(ctx context.Context, player id.ID, keys []string) ([]Sa
 	rows, err := s.reads.Do(ctx, read{player, keys})
 	values := make([]Saved, len(rows))
 	for i, row := range rows {
-		values[i] = Saved{Key: keys[i], Value: row.Value, Timestamp: row.ClientMs, Version: row.Version}
+		values[i] = Saved{Key: keys[i], Value: row.Value, Timestamp: row.ClientMs, Version: row.Version, Restored: row.Restored}
 	}
 	return slices.DeleteFunc(values, func(saved Saved) bool { return saved.Value == nil }), err
 }

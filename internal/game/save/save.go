@@ -3,6 +3,7 @@
 package save
 
 import (
+	"context"
 	"strings"
 	"time"
 	"unicode"
@@ -14,19 +15,21 @@ import (
 	"github.com/guildhall/guildhall/internal/db"
 	"github.com/guildhall/guildhall/internal/game"
 	"github.com/guildhall/guildhall/internal/game/wallet"
+	"github.com/guildhall/guildhall/internal/ops/privacy"
 	"github.com/guildhall/guildhall/internal/ops/settings"
-	"github.com/guildhall/guildhall/internal/ops/staff"
-	"github.com/guildhall/guildhall/internal/ops/table"
 	"github.com/guildhall/guildhall/internal/platform/batch"
 	"github.com/guildhall/guildhall/internal/platform/clock"
 	"github.com/guildhall/guildhall/internal/platform/fault"
 	"github.com/guildhall/guildhall/internal/platform/id"
+	"github.com/guildhall/guildhall/internal/platform/input"
+	"github.com/guildhall/guildhall/internal/platform/pg"
 )
 
 const (
 	// MaxKeys is how many keys a player can have. The trigger count_save_key enforces it.
 	MaxKeys = 1000
 
+	keyLimit     = "save_key_limit"
 	maxKeyLength = 128
 )
 
@@ -35,21 +38,40 @@ type Rules struct {
 	MaxClockSkew clock.Duration `json:"maxClockSkew,omitzero" doc:"How far a write's timestamp may lie in the future. One bad device can hold a key for this long."`
 }
 
+// Extractor takes what other features need to know out of saves.
+type Extractor interface {
+	// Excerpt returns nil if nothing is wanted of the key. The value is nil for a deletion.
+	Excerpt(key string, value input.Raw) input.Raw
+	// Record runs in the transaction that has written the saves, and has them locked.
+	Record(ctx context.Context, tx *pg.Tx, saves []Written) error
+}
+
+// Written is a new version of a save that has an excerpt.
+type Written struct {
+	Player     id.ID     `json:"player"`
+	Key        string    `json:"key"`
+	Version    int64     `json:"version"`
+	ByOperator bool      `json:"byOperator,omitzero"`
+	Excerpt    input.Raw `json:"excerpt"`
+}
+
 // Service is the saves of one game.
 type Service struct {
-	frame    game.Frame
-	wallets  *wallet.Service
-	rules    *settings.Kind[Rules]
-	writes   *batch.Group[write, []Outcome]
-	reads    *batch.Group[read, []stored]
-	patching *semaphore.Weighted
-	stale    prometheus.Counter
+	frame     game.Frame
+	wallets   *wallet.Service
+	extractor Extractor
+	rules     *settings.Kind[Rules]
+	history   *settings.Kind[History]
+	writes    *batch.Group[write, []Outcome]
+	reads     *batch.Group[read, []stored]
+	patching  *semaphore.Weighted
+	stale     prometheus.Counter
 }
 
 // New declares the feature.
-func New(frame game.Frame, wallets *wallet.Service) *Service {
+func New(frame game.Frame, wallets *wallet.Service, extractor Extractor) *Service {
 	s := &Service{
-		frame: frame, wallets: wallets, patching: semaphore.NewWeighted(patchingBytes),
+		frame: frame, wallets: wallets, extractor: extractor, patching: semaphore.NewWeighted(patchingBytes),
 		stale: frame.Metrics.NewCounter(prometheus.CounterOpts{Name: "saves_stale_total", Help: "Entries that lost to a newer timestamp."}),
 		rules: settings.Declare(frame.Settings, settings.Spec[Rules]{
 			Kind: "saves", Summary: "Limits on save writes", Single: true,
@@ -67,16 +89,21 @@ func New(frame game.Frame, wallets *wallet.Service) *Service {
 		Run: s.writeBatch, Workers: 4, Size: write.size, Key: func(w write) id.ID { return w.player },
 	})
 	s.reads = batch.New(batch.Config[read, []stored]{Run: s.readBatch, Workers: 2, Size: read.size})
-	frame.Tables.Declare(table.Spec{
-		Name: "saves", Summary: "Each player's saved values", Section: table.Players, Roles: staff.Readers(),
-		From: "saves", Where: "value IS NOT NULL", Key: []string{table.PlayerColumn, "key"}, Sort: table.PlayerColumn,
-		Columns: []table.Column{
-			table.Player(), table.Text("key"), table.Integer("version"), table.Integer("size").As(table.AsBytes), table.Time("writtenAt"),
-			table.Integer("timestamp").SQL("client_ms").Detail(), table.JSON("value").Only(staff.Support).Detail(),
-		},
-	})
+	s.declareHistory()
+	s.declareOperations()
+	columns := []string{"key", "version", "written_at", "client_ms AS timestamp", "value"}
+	frame.Personal.Declare(
+		privacy.Rule{Table: "save_counts"},
+		privacy.Rule{Table: "saves", Match: "player_id = $1 AND value IS NULL"},
+		privacy.Rule{Table: "saves", Match: "player_id = $1 AND value IS NOT NULL", Section: "saves", Order: "key", Columns: columns, Large: true},
+		privacy.Rule{Table: "save_history", Section: "earlierSaves", Order: "key, version", Columns: columns, Large: true},
+	)
 	frame.Invariants.Declare("every player's save keys are counted", (*db.Queries).CheckSaveCounts)
 	return s
+}
+
+func tooManyKeys() *fault.Error {
+	return fault.New(fault.Conflict, "too_many_keys", "a player can have at most %d keys", MaxKeys)
 }
 
 func checkKey(key string) error {

@@ -26,7 +26,8 @@ type Entry struct {
 	// Deliveries are acknowledged if the entry is applied.
 	Deliveries []id.ID
 
-	patch []input.Raw
+	patch   []input.Raw
+	excerpt input.Raw
 }
 
 // Outcome is the state of a key after a write to it.
@@ -35,6 +36,8 @@ type Outcome struct {
 	Applied   bool
 	Version   int64
 	Timestamp int64
+	// Restored means that an operator wrote the stored version, and a write must name it.
+	Restored bool
 }
 
 // Write applies the entries that are newer than what is stored. Any error writes nothing.
@@ -54,6 +57,9 @@ func (s *Service) Write(ctx context.Context, player id.ID, entries []Entry) ([]O
 	newest, err := newestPerKey(entries)
 	if err != nil || len(newest) == 0 {
 		return nil, err
+	}
+	for i, entry := range newest {
+		newest[i].excerpt = s.extractor.Excerpt(entry.Key, entry.Value.Raw)
 	}
 	written, err := s.writes.Do(ctx, write{player, newest})
 	if err != nil {
@@ -112,8 +118,15 @@ func newestPerKey(entries []Entry) ([]Entry, error) {
 	return slices.CompactFunc(sorted, func(a, b Entry) bool { return a.Key == b.Key }), nil
 }
 
-// guarded reports whether the entry can be refused after it has been written, and so needs a transaction.
+// guarded reports whether the entry can be refused after it has been written.
 func (e Entry) guarded() bool { return e.ExpectedVersion != nil || len(e.Deliveries) > 0 }
+
+func (e Entry) needsTransaction() bool { return e.guarded() || e.excerpt != nil }
+
+// names reports whether the writer says that it has read this version.
+func (e Entry) names(version int64) bool {
+	return e.ExpectedVersion != nil && *e.ExpectedVersion == version
+}
 
 // digest stands for what the stored value cannot show of a write: its patch and its deliveries.
 func (e Entry) digest() []byte {

@@ -126,6 +126,6 @@ func (s *Service) book(ctx context.Context, call *action.Call, move Move) (holdi
 			before[change.Resource] = balance - change.Amount
 		}
 	}
-	call.Changed("player/"+move.Player.String(), holdings{before}, booking{after, move.Source, move.changes()})
+	call.Changed(player.Target(move.Player), holdings{before}, booking{after, move.Source, move.changes()})
 	return holdings{after}, results[0].Err
 }

@@ -96,7 +96,7 @@ func (s *Service) checkPauses(move Move) error {
 }
 
 func openBook(ctx context.Context, q *db.Queries, moves []Move) (*book, error) {
-	players, err := q.WalletsLock(ctx, batch.Column(moves, func(move Move) id.ID { return move.Player }))
+	players, err := q.PlayersLock(ctx, batch.Column(moves, func(move Move) id.ID { return move.Player }))
 	if err != nil {
 		return nil, fmt.Errorf("lock wallets: %w", err)
 	}

@@ -11,6 +11,7 @@ import (
 	"github.com/guildhall/guildhall/internal/game"
 	"github.com/guildhall/guildhall/internal/game/player"
 	"github.com/guildhall/guildhall/internal/jobs"
+	"github.com/guildhall/guildhall/internal/ops/privacy"
 	"github.com/guildhall/guildhall/internal/ops/settings"
 	"github.com/guildhall/guildhall/internal/platform/batch"
 	"github.com/guildhall/guildhall/internal/platform/fault"
@@ -71,6 +72,13 @@ func New(frame game.Frame, players *player.Service) *Service {
 	})
 	s.reads = batch.New(batch.Config[id.ID, Balances]{Run: s.readBalances})
 	s.declareOperations()
+	const financial = "They are financial records."
+	frame.Personal.Declare(
+		privacy.Rule{Table: "balances", Kept: financial, Section: "balances", Order: "resource", Columns: []string{"resource", "amount"}},
+		privacy.Rule{Table: "ledger", Kept: financial, Section: "ledger", Order: "id", Columns: []string{"created_at", "resource", "amount", "balance", "source", "reason"}},
+		privacy.Rule{Table: "deliveries", Kept: financial, Section: "deliveries", Order: "id", Columns: []string{"id", "created_at", "resource", "amount", "source", "acknowledged_at"}},
+		privacy.Rule{Table: "past_receipts"},
+	)
 	frame.Invariants.Declare("every balance is the sum of its ledger", (*db.Queries).CheckBalancesEqualLedger)
 	frame.Invariants.Declare("every ledger entry follows from the one before", (*db.Queries).CheckLedgerRunningBalances)
 	return s

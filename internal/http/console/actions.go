@@ -82,6 +82,12 @@ func (v *visit) offerAction() error {
 			field.Text = query.Get(field.Name)
 		}
 	}
+	if v.findSubject(f); f.subject.spec != nil {
+		for name, column := range f.Fills {
+			field := f.fields.Member(name)
+			*field = *form.New(field.Field, field.Path, input.Raw(f.subject.Rows.Get(0, column).Text), v.zone())
+		}
+	}
 	return v.showAction(f)
 }
 
@@ -171,10 +177,34 @@ func (v *visit) showAction(f *actionForm) error {
 		field.Fixed = f.HasParameter(field.Name) && query.Has(field.Name) && field.Text == query.Get(field.Name)
 	}
 	askReason(f.fields)
-	if spec, err := v.Tables.Find(v.actor, f.On); err == nil && strings.Contains(f.Path, "{") {
-		f.subject, _ = v.findRow(spec, query) // The form works without it.
-	}
+	v.findSubject(f)
 	return v.show(f.Summary, actionPage(v, f))
+}
+
+func (v *visit) findSubject(f *actionForm) {
+	if spec, err := v.Tables.Find(v.actor, f.On); err == nil && strings.Contains(f.Path, "{") && f.subject.spec == nil {
+		f.subject, _ = v.findRow(spec, v.r.URL.Query()) // The form works without it.
+	}
+}
+
+// nextSteps returns the other actions on the row that a read has been run on.
+func (v *visit) nextSteps(f *actionForm) []link {
+	if f.Writes() || f.subject.spec == nil {
+		return nil
+	}
+	return slices.DeleteFunc(v.rowLinks(f.subject, 0, v.back()), func(l link) bool { return l.Title == f.Summary })
+}
+
+// comparison returns the difference that an output holds as before and after, if it does.
+func comparison(output input.Raw) (lines []diffLine, compares bool) {
+	var pair struct {
+		Before input.Raw `json:"before"`
+		After  input.Raw `json:"after"`
+	}
+	if json.Unmarshal(output, &pair) != nil || pair.Before == nil {
+		return nil, false
+	}
+	return diff(pair.Before, pair.After), true
 }
 
 func askReason(fields *form.Node) {

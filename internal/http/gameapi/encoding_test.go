@@ -45,9 +45,9 @@ func TestSavesAreEncodedAsTheirDocumentedType(t *testing.T) {
 	t.Parallel()
 	values := []save.Saved{
 		{Key: `"a" 真`, Value: []byte(`{"a b": [1, "c\\", "\" d", null], "e": {}}`), Timestamp: 1, Version: 2},
-		{Key: "b", Value: []byte(`" "`), Timestamp: math.MaxInt64, Version: 1},
+		{Key: "b", Value: []byte(`" "`), Timestamp: math.MaxInt64, Version: 1, Restored: true},
 	}
-	entries := batch.Column(values, func(v save.Saved) Save { return Save{v.Key, v.Value, v.Timestamp, v.Version} })
+	entries := batch.Column(values, func(v save.Saved) Save { return Save{v.Key, v.Value, v.Timestamp, v.Version, v.Restored} })
 	assert.Equal(t, reflected(t, Saves{entries, "n"}), string(encodeSaves(values, "n")))
 	assert.Equal(t, reflected(t, Saves{}), string(encodeSaves(nil, "")))
 }

@@ -3,6 +3,12 @@
 package gameapi
 
 import (
+	"github.com/guildhall/guildhall/internal/game/ban"
+	"github.com/guildhall/guildhall/internal/game/build"
+	"github.com/guildhall/guildhall/internal/game/identity"
+	"github.com/guildhall/guildhall/internal/game/profile"
+	"github.com/guildhall/guildhall/internal/game/social"
+
 	"context"
 	"net/http"
 	"time"
@@ -16,6 +22,7 @@ import (
 	"github.com/guildhall/guildhall/internal/game/wallet"
 	"github.com/guildhall/guildhall/internal/http/web"
 	"github.com/guildhall/guildhall/internal/platform/clock"
+	"github.com/guildhall/guildhall/internal/platform/limit"
 	"github.com/guildhall/guildhall/internal/platform/token"
 )
 
@@ -27,12 +34,23 @@ type Features struct {
 	Saves        *save.Service
 	Inboxes      *inbox.Service
 	Leaderboards *leaderboard.Service
+	Identities   *identity.Service
+	Profiles     *profile.Service
+	Bans         *ban.Service
+	Builds       *build.Service
+	Social       *social.Service
 }
 
 type (
 	api  = web.API[token.Subject]
 	call = web.Call[token.Subject]
 	none = web.None
+)
+
+// The limits of routes that cost more than most, or that are cheap to abuse.
+var (
+	often  = limit.Rule{Requests: 100, Per: time.Second}
+	rarely = limit.Rule{Requests: 30, Per: time.Minute}
 )
 
 // Time is the game's clock.
@@ -47,14 +65,31 @@ func Register(adapter huma.Adapter, gate *web.Gate, f Features) *huma.OpenAPI {
 		Description: "Start with /v1/activate, and send its token with every other request. " +
 			"Where one server has several games, name yours in the X-Game header.",
 	}, func(_ context.Context, bearer string) (token.Subject, error) { return f.Players.Authenticate(bearer) })
+	a.Admit = f.admit
 
 	web.Handle(a, web.Route{
 		Name: "get-time", Method: http.MethodGet, Path: "/v1/time", Tag: "Time", Summary: "Read the game's clock", Public: true,
 	}, func(*call, *none) (Time, error) { return Time{f.Clock.Now()}, nil })
-	playerRoutes{f.Players}.register(a)
+	sessionRoutes{f.Players, f.Identities}.register(a)
+	playerRoutes{f.Players, f.Profiles}.register(a)
+	identityRoutes{f.Identities}.register(a)
+	privacyRoutes{f.Players}.register(a)
+	banRoutes{f.Bans}.register(a)
+	configRoutes{f.Builds}.register(a)
 	saveRoutes{f.Saves}.register(a)
 	walletRoutes{f.Wallets}.register(a)
 	inboxRoutes{f.Inboxes}.register(a)
 	leaderboardRoutes{f.Leaderboards}.register(a)
+	socialRoutes{f.Social, f.Leaderboards}.register(a)
 	return a.Document()
+}
+
+func (f Features) admit(route *web.Route, caller token.Subject) error {
+	if blocked := f.Bans.Blocks(caller.Player); blocked != nil && !route.WhileBlocked {
+		return blocked
+	}
+	if route.AnyBuild {
+		return nil
+	}
+	return f.Builds.Admit(caller.Player, caller.Client())
 }

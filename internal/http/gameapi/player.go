@@ -1,6 +1,8 @@
 package gameapi
 
 import (
+	"github.com/guildhall/guildhall/internal/game/profile"
+
 	"net/http"
 	"time"
 
@@ -8,44 +10,21 @@ import (
 	"github.com/guildhall/guildhall/internal/http/web"
 	"github.com/guildhall/guildhall/internal/platform/batch"
 	"github.com/guildhall/guildhall/internal/platform/id"
-	"github.com/guildhall/guildhall/internal/platform/limit"
-	"github.com/guildhall/guildhall/internal/platform/token"
+	"github.com/guildhall/guildhall/internal/platform/input"
 )
-
-// Activation signs a device in.
-type Activation struct {
-	DeviceID string `json:"deviceId" minLength:"10" maxLength:"128" doc:"The account's password: make it random, and keep it on the device."`
-	Package  string `json:"package" minLength:"1" maxLength:"255" doc:"The app's bundle id."`
-	// The account keeps these three from its first activation, for retention figures.
-	Country       string `json:"country,omitzero" pattern:"^([A-Za-z]{2})?$" patternDescription:"two letters, such as JP" doc:"As in ISO 3166-1."`
-	Platform      string `json:"platform,omitzero" maxLength:"32" doc:"Such as ios, android or web."`
-	ClientVersion string `json:"clientVersion,omitzero" maxLength:"32" doc:"The build, such as 1.4.0."`
-}
-
-// Tokens is what a signed-in device holds.
-type Tokens struct {
-	Token        string `json:"token"`
-	ExpiresIn    int    `json:"expiresIn" doc:"Seconds until the token expires."`
-	RefreshToken string `json:"refreshToken" doc:"Keep the newest one."`
-}
-
-// Session is a signed-in device.
-type Session struct {
-	Tokens
-	Player  Profile `json:"player"`
-	Created bool    `json:"created" doc:"Whether this call made the account."`
-}
-
-// Refresh asks for new tokens.
-type Refresh struct {
-	RefreshToken string `json:"refreshToken" maxLength:"256"`
-}
 
 // Profile is the caller's own account.
 type Profile struct {
-	ID        id.ID     `json:"id"`
-	Nickname  string    `json:"nickname"`
-	CreatedAt time.Time `json:"createdAt"`
+	ID        id.ID      `json:"id"`
+	Nickname  string     `json:"nickname"`
+	CreatedAt time.Time  `json:"createdAt"`
+	DeleteAt  *time.Time `json:"deleteAt,omitzero" doc:"When the account will be deleted, if that has been asked for."`
+}
+
+// Progress is what the server has taken from the caller's saves.
+type Progress struct {
+	Fields    map[string]input.Raw `json:"fields" doc:"They follow a save within a second or so."`
+	VIPSerial int64                `json:"vipSerial,omitzero" doc:"The player's number among all who have ever been a VIP."`
 }
 
 // ProfileChange changes the caller's account.
@@ -69,56 +48,42 @@ type PublicPlayers struct {
 	Players []PublicPlayer `json:"players" doc:"Those that exist, each once, in the order asked."`
 }
 
-type playerRoutes struct{ players *player.Service }
+type playerRoutes struct {
+	players  *player.Service
+	profiles *profile.Service
+}
 
 func (r playerRoutes) register(a *api) {
 	const tag = "Players"
-	web.HandleBody(a, web.Route{
-		Name: "activate", Method: http.MethodPost, Path: "/v1/activate", Tag: tag, Summary: "Sign in, creating the account if need be",
-		Public: true, Logged: true, MaxBody: 16 << 10, Limit: limit.Rule{Requests: 3000, Per: time.Minute},
-	}, r.activate)
-	web.HandleBody(a, web.Route{
-		Name: "refresh", Method: http.MethodPost, Path: "/v1/refresh", Tag: tag, Summary: "Get new tokens",
-		Public: true, Logged: true, MaxBody: 16 << 10,
-	}, r.refresh)
-	web.Handle(a, web.Route{
-		Name: "logout", Method: http.MethodPost, Path: "/v1/logout", Tag: tag, Summary: "End this session", Logged: true,
-	}, func(c *call, _ *none) (none, error) { return none{}, r.players.Logout(c, c.Caller) })
 	web.Handle(a, web.Route{
 		Name: "get-profile", Method: http.MethodGet, Path: "/v1/me", Tag: tag, Summary: "Read your profile",
 	}, r.profile)
+	web.Handle(a, web.Route{
+		Name: "get-progress", Method: http.MethodGet, Path: "/v1/me/progress", Tag: tag, Summary: "Read the fields that were extracted from your saves",
+	}, r.progress)
 	web.HandleBody(a, web.Route{
 		Name: "change-profile", Method: http.MethodPatch, Path: "/v1/me", Tag: tag, Summary: "Change your nickname",
-		Limit: limit.Rule{Requests: 30, Per: time.Minute},
+		Limit: rarely,
 	}, r.change)
 	web.HandleBody(a, web.Route{
 		Name: "lookup-players", Method: http.MethodPost, Path: "/v1/players/lookup", Tag: tag, Summary: "Look up other players",
-		Limit: limit.Rule{Requests: 100, Per: time.Second},
+		Limit: often,
 	}, r.lookup)
 }
 
-func (r playerRoutes) activate(c *call, _ *none, body *Activation) (Session, error) {
-	session, err := r.players.Activate(c, body.DeviceID, player.Origin{
-		Package: body.Package, Country: body.Country, Platform: body.Platform, Build: body.ClientVersion,
-	})
-	c.Identify(session.Player.ID)
-	return Session{tokensOf(session.Tokens), profileOf(session.Player), session.Created}, err
-}
-
-func (r playerRoutes) refresh(c *call, _ *none, body *Refresh) (Tokens, error) {
-	tokens, err := r.players.Refresh(c, body.RefreshToken)
-	c.Identify(tokens.Subject.Player)
-	return tokensOf(tokens), err
-}
-
 func (r playerRoutes) profile(c *call, _ *none) (Profile, error) {
-	profile, err := r.players.Get(c, c.Caller.Player)
-	return profileOf(profile), err
+	own, err := r.players.Get(c, c.Caller.Player)
+	return profileOf(own), err
+}
+
+func (r playerRoutes) progress(c *call, _ *none) (Progress, error) {
+	fields, serial, err := r.profiles.Of(c, c.Caller.Player)
+	return Progress{fields, serial}, err
 }
 
 func (r playerRoutes) change(c *call, _ *none, body *ProfileChange) (Profile, error) {
-	profile, err := r.players.Rename(c, c.Caller.Player, body.Nickname)
-	return profileOf(profile), err
+	own, err := r.players.Rename(c, c.Caller.Player, body.Nickname)
+	return profileOf(own), err
 }
 
 func (r playerRoutes) lookup(c *call, _ *none, body *Lookup) (found PublicPlayers, err error) {
@@ -132,8 +97,4 @@ func (r playerRoutes) lookup(c *call, _ *none, body *Lookup) (found PublicPlayer
 	return found, err
 }
 
-func tokensOf(t player.Tokens) Tokens {
-	return Tokens{t.Access, int(token.Lifetime.Seconds()), t.Refresh}
-}
-
-func profileOf(p player.Profile) Profile { return Profile{p.ID, p.Nickname, p.CreatedAt} }
+func profileOf(p player.Profile) Profile { return Profile{p.ID, p.Nickname, p.CreatedAt, p.DeleteAt} }

@@ -45,6 +45,7 @@ type SaveResult struct {
 	Status    string `json:"status" enum:"applied,stale"`
 	Version   int64  `json:"version"`
 	Timestamp int64  `json:"timestamp" doc:"That of the write which won."`
+	Restored  bool   `json:"restored,omitzero" doc:"An operator wrote this version. Read it, and name it as the expectedVersion of the next write."`
 }
 
 // SaveResults has a result for each entry, in order.
@@ -58,6 +59,7 @@ type Save struct {
 	Value     input.Raw `json:"value"`
 	Timestamp int64     `json:"timestamp"`
 	Version   int64     `json:"version"`
+	Restored  bool      `json:"restored,omitzero" doc:"An operator wrote this version. Take it, and name it as the expectedVersion of the next write."`
 }
 
 // Saves holds values.
@@ -130,7 +132,7 @@ func (c SaveCondition) entry(key string, value input.Measured) save.Entry {
 }
 
 func saveResult(outcome save.Outcome) SaveResult {
-	result := SaveResult{outcome.Key, "stale", outcome.Version, outcome.Timestamp}
+	result := SaveResult{outcome.Key, "stale", outcome.Version, outcome.Timestamp, outcome.Restored}
 	if outcome.Applied {
 		result.Status = "applied"
 	}

@@ -24,6 +24,9 @@ func encodeSaves(values []save.Saved, next string) []byte {
 		out = appendCompact(append(out, `,"value":`...), v.Value)
 		out = strconv.AppendInt(append(out, `,"timestamp":`...), v.Timestamp, 10)
 		out = strconv.AppendInt(append(out, `,"version":`...), v.Version, 10)
+		if v.Restored {
+			out = append(out, `,"restored":true`...)
+		}
 		out = append(out, '}')
 	}
 	if out = append(out, ']'); next != "" {

@@ -73,7 +73,8 @@ func (c *Call[Who]) readBody(overhead int64) ([]byte, error) {
 }
 
 // Tag gives the reply an ETag, and makes it a 304 if the request's If-None-Match names that.
-func (c *Call[Who]) Tag(tag string) {
+// It then reports that no body is needed.
+func (c *Call[Who]) Tag(tag string) (unchanged bool) {
 	quoted := `"` + tag + `"`
 	c.request.SetHeader("ETag", quoted)
 	c.request.SetHeader("Cache-Control", "private, no-cache")
@@ -81,6 +82,7 @@ func (c *Call[Who]) Tag(tag string) {
 	for known := range strings.SplitSeq(c.request.Header("If-None-Match"), ",") {
 		c.unchanged = c.unchanged || strings.Trim(strings.TrimPrefix(strings.TrimSpace(known), "W/"), `"`) == tag
 	}
+	return c.unchanged
 }
 
 // Address returns the client's address.

@@ -1,6 +1,13 @@
 package audit
 
 import (
+	"context"
+
+	"github.com/guildhall/guildhall/internal/db"
+	"github.com/guildhall/guildhall/internal/platform/id"
+	"github.com/guildhall/guildhall/internal/platform/pg"
+
+	"github.com/guildhall/guildhall/internal/ops/privacy"
 	"github.com/guildhall/guildhall/internal/ops/staff"
 	"github.com/guildhall/guildhall/internal/ops/table"
 )
@@ -15,6 +22,17 @@ func Table() table.Spec {
 			table.Serial("id").Sorted().Detail(), table.Time("createdAt"), table.Text("actor"), table.Text("action"),
 			table.Text("target").SQL(`target COLLATE "C"`), table.Text("reason"), table.ID("tokenId").Only().Detail(),
 			table.JSON("before").Only().Detail(), table.JSON("after").Only().Detail(),
+		},
+	}
+}
+
+// Privacy returns the rule for the rows whose target is a player.
+func Privacy() privacy.Rule {
+	return privacy.Rule{
+		Table: "audit", Match: `target COLLATE "C" = 'player/' || $1::uuid`, Section: "operatorActions", Order: "id", Columns: []string{"action", "created_at"},
+		Kept: "They account for what operators did. All but wallet moves lose their reason and their values.",
+		Before: func(ctx context.Context, tx *pg.Tx, player id.ID) error {
+			return db.New(tx).AuditAnonymise(ctx, "player/"+player.String())
 		},
 	}
 }

@@ -92,6 +92,7 @@ func Declare(base ops.Base) {
 		})
 
 	base.Tables.Declare(audit.Table())
+	base.Personal.Declare(audit.Privacy())
 	action.Declare(base.Actions, action.Spec{Name: "audit.list", Summary: "Read the audit trail", Method: http.MethodGet, Path: "/audit"},
 		func(ctx context.Context, call *action.Call, in *page.Request) (audit.Trail, error) {
 			return audit.List(ctx, call.Tx, *in)

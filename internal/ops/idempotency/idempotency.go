@@ -13,6 +13,7 @@ import (
 
 	"github.com/guildhall/guildhall/internal/db"
 	"github.com/guildhall/guildhall/internal/jobs"
+	"github.com/guildhall/guildhall/internal/ops/privacy"
 	"github.com/guildhall/guildhall/internal/platform/batch"
 	"github.com/guildhall/guildhall/internal/platform/fault"
 	"github.com/guildhall/guildhall/internal/platform/id"
@@ -160,6 +161,9 @@ func claim(ctx context.Context, q *db.Queries, keys []Key) (map[id.ID]db.Idempot
 	}
 	return earlier, nil
 }
+
+// Privacy returns the rule for a player's keys.
+func Privacy() privacy.Rule { return privacy.Rule{Table: "idempotency_keys", Match: "caller = $1"} }
 
 // SchedulePruning declares the job that forgets old keys.
 func SchedulePruning(queue *jobs.Queue, pool pg.Pool) {

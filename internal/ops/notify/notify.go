@@ -15,6 +15,7 @@ import (
 	"github.com/guildhall/guildhall/internal/jobs"
 	"github.com/guildhall/guildhall/internal/ops"
 	"github.com/guildhall/guildhall/internal/ops/action"
+	"github.com/guildhall/guildhall/internal/ops/privacy"
 	"github.com/guildhall/guildhall/internal/ops/staff"
 	"github.com/guildhall/guildhall/internal/ops/table"
 	"github.com/guildhall/guildhall/internal/platform/batch"
@@ -41,6 +42,8 @@ type Message struct {
 	ReplyTo string
 	// Page is a path in the game's console, which becomes the card's link.
 	Page string
+	// Player, if set, is whom the card is about. It is deleted with them.
+	Player id.ID
 	provider.Card
 }
 
@@ -63,6 +66,7 @@ func New(base ops.Base, channels []config.Channel, dialer *egress.Dialer, consol
 		s.channels = append(s.channels, opened)
 	}
 	s.job = jobs.Declare(base.Jobs, jobs.Spec{Name: sendJob, Summary: "Sends an alert or a notice to one channel", CallsOut: true, Reserved: true}, s.deliver)
+	base.Personal.Declare(privacy.Rule{Table: "notifications"})
 	base.Jobs.Observe(s.alertOnAbandoned)
 	base.Tables.Declare(table.Spec{
 		Name: "notifications", Summary: "Alerts and notices, for each operator channel", Section: table.System,
@@ -95,7 +99,7 @@ func (s *Service) Send(ctx context.Context, tx *pg.Tx, message Message) error {
 	}
 	fresh, err := db.New(tx).NotificationsInsert(ctx, db.NotificationsInsertParams{
 		IDs: batch.Column(names, func(string) id.ID { return id.New() }), Channels: names,
-		Key: message.Key, ReplyTo: message.ReplyTo, Card: card, Now: s.base.Clock.Now(),
+		Key: message.Key, ReplyTo: message.ReplyTo, Card: card, PlayerID: message.Player, Now: s.base.Clock.Now(),
 	})
 	if err != nil {
 		return fmt.Errorf("store a notification: %w", err)
@@ -143,7 +147,9 @@ func (s *Service) alertOnAbandoned(ctx context.Context, attempt jobs.Attempt) {
 func (s *Service) deliver(ctx context.Context, notification id.ID) error {
 	q := db.New(s.base.DB.Main)
 	row, err := q.NotificationGet(ctx, notification)
-	if err != nil || row.SentAt != nil {
+	if pg.NoRows(err) {
+		return nil // Its player has been deleted.
+	} else if err != nil || row.SentAt != nil {
 		return err
 	}
 	out := outgoing{id: notification, at: row.CreatedAt, parent: row.ParentMessageID}

@@ -13,6 +13,7 @@ import (
 	"github.com/guildhall/guildhall/internal/ops/action"
 	"github.com/guildhall/guildhall/internal/ops/calendar"
 	"github.com/guildhall/guildhall/internal/ops/invariant"
+	"github.com/guildhall/guildhall/internal/ops/privacy"
 	"github.com/guildhall/guildhall/internal/ops/staff"
 	"github.com/guildhall/guildhall/internal/ops/table"
 	"github.com/guildhall/guildhall/internal/platform/clock"
@@ -36,6 +37,7 @@ type Service struct {
 func New(base ops.Base, calendar *calendar.Calendar, invariants *invariant.Registry) *Service {
 	s := &Service{base: base, calendar: calendar}
 	s.recorder.attempts = map[string]map[jobs.Outcome]int64{}
+	base.Personal.Declare(privacy.Rule{Table: "activity", Kept: "Its ids are dropped within two days, when they have been counted."})
 	base.Jobs.Observe(s.attempted)
 	base.Jobs.Sweep("stats.roll-up", "Counts each game day once it is over", s.rollUp)
 	invariants.Declare("retention counts every new player once", (*db.Queries).CheckRetentionFitsCohorts)

@@ -14,6 +14,7 @@ import (
 	"github.com/guildhall/guildhall/internal/jobs"
 	"github.com/guildhall/guildhall/internal/ops"
 	"github.com/guildhall/guildhall/internal/ops/notify"
+	"github.com/guildhall/guildhall/internal/ops/privacy"
 	"github.com/guildhall/guildhall/internal/ops/settings"
 	"github.com/guildhall/guildhall/internal/ops/staff"
 	"github.com/guildhall/guildhall/internal/ops/table"
@@ -78,6 +79,7 @@ func Declare(base ops.Base, store *settings.Store, channels *notify.Service) {
 		Name: "subscriptions.deliver", Summary: "Posts a batch of events to a studio's server", CallsOut: true, Reserved: true, DeliversValue: true,
 	}, r.deliver)
 	base.Jobs.Relay = r
+	base.Personal.Declare(privacy.Rule{Table: "events", Section: "events", Order: "occurred_at, id", Columns: []string{"type", "occurred_at", "payload"}})
 	base.Tables.Declare(table.Spec{
 		Name: "events", Summary: "What happened in the game, as subscribers get it", Roles: staff.Readers(), From: "events", Sort: "-occurredAt",
 		Columns: []table.Column{
@@ -138,6 +140,9 @@ func (r *relay) deliver(ctx context.Context, d delivery) error {
 	rows, err := db.New(r.base.DB.Main).EventsGet(ctx, d.Events)
 	if err != nil {
 		return fmt.Errorf("read events: %w", err)
+	}
+	if len(rows) == 0 {
+		return nil // Their players have been deleted.
 	}
 	encoded, err := json.Marshal(body{"events", r.base.Name, d.Subscription, batch.Column(rows, func(row db.Event) event {
 		return event{row.ID, row.Type, row.Version, row.PlayerID, row.OccurredAt, row.Payload}

@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/go-json-experiment/json/jsontext"
 	"github.com/golang-jwt/jwt/v5"
 
 	"github.com/guildhall/guildhall/internal/platform/cache"
@@ -21,26 +22,17 @@ const (
 	Lifetime = time.Hour
 
 	cacheSize = 400_000
-	maxLength = 1024
+	maxLength = 4096
 	// header is {"alg":"HS512","typ":"JWT"}, encoded.
 	header = "eyJhbGciOiJIUzUxMiIsInR5cCI6IkpXVCJ9."
 )
 
-// Subject is whom a token was issued to.
-type Subject struct {
-	Player  id.ID
-	Session id.ID
-	// Epoch counts how often the player had been signed out everywhere when the session began.
-	Epoch int64
-}
-
-// CallerID returns the player, by whom requests are limited and logged.
-func (s Subject) CallerID() id.ID { return s.Player }
-
 type claims struct {
 	jwt.RegisteredClaims
-	Session id.ID `json:"sid"`
-	Epoch   int64 `json:"epoch"`
+	Session id.ID  `json:"sid"`
+	Epoch   int64  `json:"epoch"`
+	Package string `json:"pkg"`
+	Version string `json:"ver"`
 }
 
 type verified struct {
@@ -72,14 +64,18 @@ func NewSigner(game, secret string, previous []string) *Signer {
 	return s
 }
 
-// Issue returns a new HS512 token. It writes the claims itself, since they are ids, numbers and a
-// checked name, and the library's reflection would cost more than the signature.
+// Issue returns a new HS512 token. It writes the claims itself, since they are few and
+// plain, and the library's reflection would cost more than the signature.
 func (s *Signer) Issue(subject Subject) (string, error) {
 	now := time.Now()
 	payload := make([]byte, 0, 256)
 	payload, _ = subject.Player.AppendText(append(payload, `{"sub":"`...))
 	payload, _ = subject.Session.AppendText(append(payload, `","sid":"`...))
-	payload = fmt.Appendf(payload, `","epoch":%d,"aud":"%s","iat":%d,"exp":%d}`, subject.Epoch, s.game, now.Unix(), now.Add(Lifetime).Unix())
+	payload = fmt.Appendf(payload, `","epoch":%d,"aud":"%s","iat":%d,"exp":%d`, subject.Epoch, s.game, now.Unix(), now.Add(Lifetime).Unix())
+	client := subject.Client() // Its text has been checked, and so can be quoted.
+	payload, _ = jsontext.AppendQuote(append(payload, `,"pkg":`...), client.Package)
+	payload, _ = jsontext.AppendQuote(append(payload, `,"ver":`...), client.Version)
+	payload = append(payload, '}')
 
 	token := base64.RawURLEncoding.AppendEncode(append(make([]byte, 0, 512), header...), payload)
 	signature, err := jwt.SigningMethodHS512.Sign(string(token), s.secrets[0])
@@ -94,7 +90,7 @@ func (s *Signer) Verify(token string) (Subject, error) {
 	if len(token) > maxLength {
 		return Subject{}, invalid()
 	}
-	digest := sha256.Sum256(append(make([]byte, 0, maxLength), token...))
+	digest := sha256.Sum256(append(make([]byte, 0, 1024), token...))
 	key := [16]byte(digest[:])
 	if known := s.cache.Get(key); time.Now().Unix() < known.expires {
 		return known.Subject, nil
@@ -110,7 +106,7 @@ func (s *Signer) Verify(token string) (Subject, error) {
 	if err != nil {
 		return Subject{}, invalid()
 	}
-	subject := Subject{Player: player, Session: parsed.Session, Epoch: parsed.Epoch}
+	subject := Subject{Player: player, Session: parsed.Session, Epoch: parsed.Epoch}.On(Client{parsed.Package, parsed.Version})
 	s.cache.Set(key, verified{subject, parsed.ExpiresAt.Unix()}, s.cache.Version())
 	return subject, nil
 }

@@ -19,7 +19,7 @@ import (
 
 const secret = "0123456789abcdef0123456789abcdef"
 
-var subject = token.Subject{Player: id.Derive("player"), Session: id.Derive("session"), Epoch: 3}
+var subject = token.Subject{Player: id.Derive("player"), Session: id.Derive("session"), Epoch: 3}.On(token.Client{Package: `com."例"`, Version: "1.10"})
 
 func issue(t *testing.T, signer *token.Signer) string {
 	t.Helper()
@@ -135,20 +135,33 @@ func TestRefreshTokensExpire(t *testing.T) {
 func TestDenylist(t *testing.T) {
 	t.Parallel()
 	synctest.Test(t, func(t *testing.T) {
-		list, sibling := token.NewDenylist(), token.Subject{Player: subject.Player, Session: id.Derive("sibling"), Epoch: 3}
-		list.Add(token.Revocation{ID: subject.Session, Epoch: 3})
-		assert.True(t, list.Denies(subject))
-		assert.False(t, list.Denies(sibling))
+		list := token.NewDenylist()
+		on := func(device string, epoch int64) token.Subject {
+			return token.Subject{Player: subject.Player, Session: token.NewSession(id.Derive(device)), Epoch: epoch}
+		}
+		why := func(subject token.Subject) string {
+			reason, denied := list.Denies(subject)
+			assert.Equal(t, reason != "", denied)
+			return reason
+		}
+		first := on("phone", 3)
+		list.Add(token.Revocation{ID: first.Session, Epoch: 3, Reason: "session"})
+		assert.Equal(t, "session", why(first))
+		assert.Empty(t, why(on("phone", 3)))
 
-		list.Add(token.Revocation{ID: subject.Player, Epoch: 3})
-		assert.True(t, list.Denies(sibling))
-		assert.False(t, list.Denies(token.Subject{Player: subject.Player, Session: id.Derive("later"), Epoch: 4}))
+		list.Add(token.Revocation{ID: token.Device(id.Derive("phone")), Reason: "device"})
+		assert.Equal(t, "device", why(on("phone", 9)))
+		assert.Empty(t, why(on("tablet", 3)))
+
+		list.Add(token.Revocation{ID: subject.Player, Epoch: 3, Reason: "epoch"})
+		assert.Equal(t, "epoch", why(on("tablet", 3)))
+		assert.Empty(t, why(on("tablet", 4)))
 
 		time.Sleep(token.DenyFor)
 		list.Add()
-		assert.True(t, list.Denies(subject))
+		assert.Equal(t, "session", why(first))
 		time.Sleep(time.Second)
 		list.Add()
-		assert.False(t, list.Denies(subject))
+		assert.Empty(t, why(first))
 	})
 }

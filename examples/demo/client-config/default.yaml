@@ -1,0 +1,3 @@
+values:
+  shop: { open: true, showRedeemCodes: true }
+  energy: { max: 120, refillSeconds: 360 }

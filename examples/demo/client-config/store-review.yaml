@@ -1,0 +1,2 @@
+values:
+  shop: { showRedeemCodes: false }

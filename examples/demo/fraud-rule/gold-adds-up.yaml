@@ -1,0 +1,2 @@
+equations:
+  - gold == goldEarned - goldSpent

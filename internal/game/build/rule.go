@@ -1,0 +1,78 @@
+package build
+
+import (
+	"cmp"
+	"math"
+	"net/url"
+	"slices"
+	"time"
+
+	"github.com/guildhall/guildhall/internal/platform/fault"
+)
+
+// Rule is a setting of the kind build. One that names no package and no range is for every client.
+type Rule struct {
+	Packages     []string `json:"packages,omitzero" maxItems:"100" doc:"The bundle ids that it is for. All, if empty."`
+	FromVersion  string   `json:"fromVersion,omitzero" maxLength:"32" doc:"The first version that it is for."`
+	BelowVersion string   `json:"belowVersion,omitzero" maxLength:"32" doc:"The first version that it is no longer for."`
+
+	MinVersion      string       `json:"minVersion,omitzero" maxLength:"32" doc:"Older clients must upgrade, as must those that name no version."`
+	RefusedVersions []string     `json:"refusedVersions,omitzero" maxItems:"200" doc:"These must upgrade too."`
+	UpgradeMessage  string       `json:"upgradeMessage,omitzero" maxLength:"1000" doc:"What a client that must upgrade shows."`
+	StoreURL        string       `json:"storeUrl,omitzero" maxLength:"1000" doc:"Where it gets the new build."`
+	Maintenance     *Maintenance `json:"maintenance,omitzero"`
+	ClientConfig    string       `json:"clientConfig,omitzero" maxLength:"64" format:"client-config" doc:"A set that is merged over the one named default."`
+
+	name                 string
+	from, below, minimum *version
+	refused              []version
+}
+
+// Maintenance is a time in which the game is closed.
+type Maintenance struct {
+	StartsAt time.Time `json:"startsAt"`
+	EndsAt   time.Time `json:"endsAt"`
+	Message  string    `json:"message,omitzero" maxLength:"1000" doc:"What players are told."`
+}
+
+func prepareRule(name string, r *Rule) error {
+	var problems [3]error
+	r.name = name
+	r.from, problems[0] = parseVersion("fromVersion", r.FromVersion)
+	r.below, problems[1] = parseVersion("belowVersion", r.BelowVersion)
+	r.minimum, problems[2] = parseVersion("minVersion", r.MinVersion)
+	if err := cmp.Or(problems[:]...); err != nil {
+		return err
+	}
+	for i, text := range r.RefusedVersions {
+		refused, err := parseVersion(fault.Item("refusedVersions", i), text)
+		if err != nil {
+			return err
+		}
+		if refused != nil {
+			r.refused = append(r.refused, *refused)
+		}
+	}
+	switch store, err := url.Parse(r.StoreURL); {
+	case r.first().compare(r.end()) >= 0:
+		return fault.Field("belowVersion", "must be above fromVersion; it is itself outside the range")
+	case r.Maintenance != nil && !r.Maintenance.EndsAt.After(r.Maintenance.StartsAt):
+		return fault.Field("maintenance.endsAt", "must be after startsAt")
+	case r.StoreURL != "" && (err != nil || store.Host == ""):
+		return fault.Field("storeUrl", "expected an address such as https://apps.example.com/game")
+	}
+	return nil
+}
+
+func (r *Rule) first() version { return *cmp.Or(r.from, &version{}) }
+func (r *Rule) end() version   { return *cmp.Or(r.below, &version{math.MaxUint64}) }
+
+func (r *Rule) covers(bundle string, v version) bool {
+	return (len(r.Packages) == 0 || slices.Contains(r.Packages, bundle)) &&
+		(r.from == nil || v.compare(*r.from) >= 0) && (r.below == nil || v.compare(*r.below) < 0)
+}
+
+// narrowerFirst puts rules for a package before those for any, and within each a range before one around it.
+func narrowerFirst(a, b *Rule) int {
+	return cmp.Or(min(len(b.Packages), 1)-min(len(a.Packages), 1), b.first().compare(a.first()), a.end().compare(b.end()), cmp.Compare(a.name, b.name))
+}
