@@ -38,7 +38,7 @@ func (s *Service) declareOperations() {
 		Name: "players.move", Summary: "Move an account to a new device", Method: http.MethodPost, Path: "/players/{id}/move", Roles: support, On: "players",
 	}, s.moveForPlayer)
 	action.Declare(s.frame.Actions, action.Spec{
-		Name: "identities.remove", Summary: "Release an identity, and take the account from the devices that joined by it",
+		Name: "identities.remove", Summary: "Release an identity and any recovery code, and take the account from the devices that joined by it",
 		Method: http.MethodDelete, Path: "/players/{playerId}/identities/{type}", Roles: support, On: "identities",
 	}, s.remove)
 }
@@ -65,7 +65,7 @@ func (s *Service) moveForPlayer(ctx context.Context, call *action.Call, in *move
 	return none, s.move(ctx, call.Tx, in.ID, onto)
 }
 
-// remove is for an account that a thief has linked an identity to.
+// remove is for an account that a thief has linked an identity to. The thief may hold its recovery code too.
 func (s *Service) remove(ctx context.Context, call *action.Call, in *identityRemoval) (none struct{}, err error) {
 	q := db.New(call.Tx)
 	if err := player.Lock(ctx, q, in.Player); err != nil {
@@ -80,6 +80,9 @@ func (s *Service) remove(ctx context.Context, call *action.Call, in *identityRem
 	}
 	if err := q.IdentityRelease(ctx, db.IdentityReleaseParams{PlayerID: in.Player, Type: in.Type}); err != nil {
 		return none, fmt.Errorf("release an identity: %w", err)
+	}
+	if err := q.RecoveryCodeDelete(ctx, in.Player); err != nil {
+		return none, fmt.Errorf("withdraw a recovery code: %w", err)
 	}
 	peers := slices.DeleteFunc(a.devices, func(d device) bool { return d.Via != in.Type })
 	if err := s.evict(ctx, call.Tx, in.Player, peers, player.ByOperator); err != nil {
