@@ -254,7 +254,8 @@ INSERT INTO invitations (player_id, inviter_id, created_at)
 SELECT p.id, inviter.id, $1
 FROM (SELECT unnest($2::uuid[]) AS player_id, unnest($3::uuid[]) AS inviter_id) w
 JOIN LATERAL (SELECT id, created_at FROM players WHERE id = w.player_id LIMIT 1) p ON true
-JOIN LATERAL (SELECT id, created_at FROM players WHERE id = w.inviter_id LIMIT 1) inviter ON (inviter.created_at, inviter.id) < (p.created_at, p.id)
+JOIN LATERAL (SELECT id, created_at FROM players WHERE id = w.inviter_id LIMIT 1 FOR KEY SHARE) inviter
+    ON (inviter.created_at, inviter.id) < (p.created_at, p.id)
 ON CONFLICT DO NOTHING
 RETURNING player_id, inviter_id
 `
@@ -270,7 +271,8 @@ type InvitationsInsertRow struct {
 	InviterID id.ID
 }
 
-// The inviter must have come first, which rules out the player and any circle.
+// The inviter must have come first, which rules out the player and any circle. The lock passes
+// over one who is being deleted, where the foreign key would fail.
 func (q *Queries) InvitationsInsert(ctx context.Context, arg InvitationsInsertParams) ([]InvitationsInsertRow, error) {
 	rows, err := q.db.Query(ctx, invitationsInsert, arg.Now, arg.Players, arg.Inviters)
 	if err != nil {

@@ -36,13 +36,15 @@ FROM (
 JOIN LATERAL (SELECT free.hash FROM devices free WHERE free.hash = w.hash FOR NO KEY UPDATE SKIP LOCKED) held ON true
 WHERE d.hash = held.hash;
 
--- The inviter must have come first, which rules out the player and any circle.
+-- The inviter must have come first, which rules out the player and any circle. The lock passes
+-- over one who is being deleted, where the foreign key would fail.
 -- name: InvitationsInsert :many
 INSERT INTO invitations (player_id, inviter_id, created_at)
 SELECT p.id, inviter.id, @now
 FROM (SELECT unnest(@players::uuid[]) AS player_id, unnest(@inviters::uuid[]) AS inviter_id) w
 JOIN LATERAL (SELECT id, created_at FROM players WHERE id = w.player_id LIMIT 1) p ON true
-JOIN LATERAL (SELECT id, created_at FROM players WHERE id = w.inviter_id LIMIT 1) inviter ON (inviter.created_at, inviter.id) < (p.created_at, p.id)
+JOIN LATERAL (SELECT id, created_at FROM players WHERE id = w.inviter_id LIMIT 1 FOR KEY SHARE) inviter
+    ON (inviter.created_at, inviter.id) < (p.created_at, p.id)
 ON CONFLICT DO NOTHING
 RETURNING player_id, inviter_id;
 

@@ -15,6 +15,8 @@ import (
 	"github.com/guildhall/guildhall/internal/platform/pg"
 )
 
+var errClaimLost = errors.New("a device that was just claimed cannot be read")
+
 // Create makes an account for a device, in the caller's transaction. It returns the zero id if the
 // device has got one meanwhile.
 func (s *Service) Create(ctx context.Context, tx *pg.Tx, d Device) (id.ID, error) {
@@ -22,6 +24,9 @@ func (s *Service) Create(ctx context.Context, tx *pg.Tx, d Device) (id.ID, error
 		return id.ID{}, err
 	}
 	owners, err := s.createAndPublish(ctx, tx, []Device{d}, []int{0}, make([]batch.Result[owner], 1))
+	if errors.Is(err, errClaimLost) {
+		return id.ID{}, nil // And has left it again.
+	}
 	if err != nil || !owners[0].Value.created {
 		return id.ID{}, err
 	}
@@ -62,9 +67,9 @@ func (s *Service) createAndPublish(ctx context.Context, tx *pg.Tx, devices []Dev
 		return results, err
 	}
 	var events []jobs.Event[Origin]
-	for i, result := range results {
-		if player := result.Value.ID; result.Value.created {
-			events = append(events, jobs.Event[Origin]{ID: id.Derive("created:" + player.String()), Player: player, Payload: devices[i].Origin})
+	for i, d := range devices {
+		if player := results[i].Value; player.created {
+			events = append(events, jobs.Event[Origin]{ID: id.Derive("created:" + player.ID.String()), Player: player.ID, Payload: d.Origin})
 		}
 	}
 	return results, s.Arrivals.Publish(ctx, tx, events)
@@ -89,9 +94,11 @@ func (s *Service) create(ctx context.Context, q *db.Queries, devices []Device, u
 	}
 	if created < int64(len(unknown)) {
 		// Another transaction claimed some of the devices first.
-		err := findOwners(ctx, q, devices, owners)
-		if err != nil || slices.ContainsFunc(unknown, func(i int) bool { return owners[i].Value.ID.IsZero() }) {
-			return nil, fault.Retry(errors.Join(err, errors.New("a device that was just claimed cannot be read")))
+		if err := findOwners(ctx, q, devices, owners); err != nil {
+			return nil, fault.Retry(err)
+		}
+		if slices.ContainsFunc(unknown, func(i int) bool { return owners[i].Value.ID.IsZero() }) {
+			return nil, fault.Retry(errClaimLost)
 		}
 	}
 	for n, i := range unknown {

@@ -106,7 +106,7 @@ func New(ctx context.Context, frame game.Frame, signer *token.Signer) (*Service,
 	s.activations = batch.New(batch.Config[Device, owner]{Run: s.activate, Key: func(d Device) id.ID { return id.ID(d.Hash) }})
 	s.invitations = batch.New(batch.Config[invitation, struct{}]{Run: batch.InTx(frame.DB.Batch, s.invite), Key: func(i invitation) id.ID { return i.player }})
 	s.takeovers = batch.New(batch.Config[id.ID, int64]{Run: batch.InTx(frame.DB.Batch, s.takeOver), Key: func(player id.ID) id.ID { return player }})
-	s.refreshes = batch.New(batch.Config[token.Subject, struct{}]{Run: s.checkSessions})
+	s.refreshes = batch.New(batch.Config[token.Subject, struct{}]{Run: s.checkRefreshes})
 	s.profiles = batch.New(batch.Config[[]id.ID, []Profile]{
 		Run: s.readProfiles, Size: func(ids []id.ID) int { return len(ids) * profileBytes },
 	})

@@ -174,7 +174,7 @@ func TestATokenOfAMissingPlayerIsNotAServerError(t *testing.T) {
 }
 
 func TestNicknames(t *testing.T) {
-	g := apptest.New(t)
+	g := apptest.New(t, func(g *apptest.Game) { g.Config.LimitFactor = 10 })
 	g.Set("players/default", `{"nicknameMaxLength":12}`)
 	p := g.Player()
 	for _, name := range []string{"真true", "Mörkö", "😀😀", strings.Repeat("龙", 12), strings.Repeat("👨\u200d👩\u200d👧", 12), `<b>"x"</b>`} {
@@ -184,6 +184,14 @@ func TestNicknames(t *testing.T) {
 	}
 	for _, name := range []string{"", "   ", "\u200b", "\u3164", "a\nb", "a\u202eb", strings.Repeat("龙", 13)} {
 		p.Patch("/v1/me", `{"nickname":%q}`, name).Fails(422, "invalid_field").At("nickname")
+	}
+	g.Set("players/default", `{"nicknameMaxLength":2}`)
+	for _, character := range []string{"e\u0301", "\u1112\u1161\u11ab", "น้ำ", "بِّ", "🇯🇵", "👍🏽", "நி", "क्षि", "स्त्री", "ন্দ্র", "క్ష", "क्\u200dष"} {
+		p.Patch("/v1/me", `{"nickname":"%s"}`, strings.Repeat(character, 2)).OK()
+		p.Patch("/v1/me", `{"nickname":"%s"}`, strings.Repeat(character, 3)).Fails(422, "invalid_field")
+	}
+	for _, unjoined := range []string{"क्ab", "क्\u200cषक", "क्अक", "க்கக"} {
+		p.Patch("/v1/me", `{"nickname":"%s"}`, unjoined).Fails(422, "invalid_field")
 	}
 	p.Patch("/v1/me", `{"nickname":"a\u0000"}`).Fails(422, "invalid_text").At("nickname")
 }

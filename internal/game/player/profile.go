@@ -5,9 +5,6 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"unicode"
-
-	"github.com/rivo/uniseg"
 
 	"github.com/guildhall/guildhall/internal/db"
 	"github.com/guildhall/guildhall/internal/platform/batch"
@@ -105,19 +102,6 @@ func (s *Service) Rename(ctx context.Context, player id.ID, nickname string) (Pr
 		return Profile{}, NotFound(player)
 	}
 	return Profile(row), err
-}
-
-func checkNickname(nickname string, maxLength int) error {
-	visible := func(r rune) bool {
-		return unicode.In(r, unicode.L, unicode.N, unicode.P, unicode.S, unicode.Cn) && !unicode.Is(unicode.Other_Default_Ignorable_Code_Point, r)
-	}
-	if uniseg.GraphemeClusterCount(nickname) > maxLength || !strings.ContainsFunc(nickname, visible) {
-		return fault.Field("nickname", "expected 1 to %d visible characters", maxLength)
-	}
-	if strings.ContainsFunc(nickname, func(r rune) bool { return unicode.In(r, unicode.Cc, unicode.Bidi_Control, unicode.Zl, unicode.Zp) }) {
-		return fault.Field("nickname", "cannot contain control characters or line breaks")
-	}
-	return nil
 }
 
 // Lock takes the players' rows for the rest of a transaction, and fails at the first who does not exist.

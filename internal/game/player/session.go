@@ -58,9 +58,13 @@ func (s *Service) issue(subject token.Subject) (Tokens, error) {
 	return Tokens{subject, access, s.signer.IssueRefresh(subject, time.Duration(s.rules.Only().SessionLifetime))}, err
 }
 
+func (s *Service) checkRefreshes(ctx context.Context, subjects []token.Subject) ([]batch.Result[struct{}], error) {
+	return checkSessions(ctx, db.New(s.frame.DB.Batch), subjects)
+}
+
 // checkSessions fails those that have ended.
-func (s *Service) checkSessions(ctx context.Context, subjects []token.Subject) ([]batch.Result[struct{}], error) {
-	rows, err := db.New(s.frame.DB.Batch).SessionsEnded(ctx, db.SessionsEndedParams{
+func checkSessions(ctx context.Context, q *db.Queries, subjects []token.Subject) ([]batch.Result[struct{}], error) {
+	rows, err := q.SessionsEnded(ctx, db.SessionsEndedParams{
 		Players:  batch.Column(subjects, func(s token.Subject) id.ID { return s.Player }),
 		Sessions: batch.Column(subjects, func(s token.Subject) id.ID { return s.Session }),
 		Devices:  batch.Column(subjects, func(s token.Subject) id.ID { return token.Device(s.Session) }),

@@ -43,11 +43,19 @@ func (s *Service) Logout(ctx context.Context, subject token.Subject) error {
 // SignOutOthers ends all of a player's sessions, and returns new tokens for the one that asked.
 func (s *Service) SignOutOthers(ctx context.Context, subject token.Subject) (Tokens, error) {
 	epoch, err := pg.InTxValue(ctx, s.frame.DB.Main, func(tx *pg.Tx) (int64, error) {
-		epoch, err := s.SignOut(ctx, tx, subject.Player, ByOtherDevice)
-		if err == nil && epoch != subject.Epoch+1 {
-			err = SignedOut(ByOtherDevice) // It was signed out itself a moment ago, and must not come back by this.
+		q := db.New(tx)
+		if _, err := q.PlayersLock(ctx, []id.ID{subject.Player}); err != nil {
+			return 0, fmt.Errorf("lock a player: %w", err)
 		}
-		return epoch, err
+		// A session that ended a moment ago must neither come back by this nor end the others.
+		checked, err := checkSessions(ctx, q, []token.Subject{subject})
+		if err != nil {
+			return 0, err
+		}
+		if ended := checked[0].Err; ended != nil {
+			return 0, ended
+		}
+		return s.SignOut(ctx, tx, subject.Player, ByOtherDevice)
 	})
 	if err != nil {
 		return Tokens{}, err

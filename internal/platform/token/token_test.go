@@ -38,6 +38,7 @@ func TestAnAccessTokenIsAStandardJWTThatLastsAnHour(t *testing.T) {
 		assert.Equal(t, map[string]any{"alg": "HS512", "typ": "JWT"}, parsed.Header)
 		assert.Equal(t, jwt.MapClaims{
 			"sub": subject.Player.String(), "sid": subject.Session.String(), "epoch": 3.0, "aud": "demo", "iat": now, "exp": now + 3600,
+			"pkg": `com."例"`, "ver": "1.10",
 		}, parsed.Claims)
 
 		time.Sleep(time.Hour - time.Second)
