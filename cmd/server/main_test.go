@@ -80,7 +80,7 @@ func TestDevRunsTheDemoGameAndKeepsItsData(t *testing.T) {
 	stop()
 	require.ErrorContains(t, run(t.Context(), env, io.Discard, "check"), "is not running")
 	startDev(t, dir)
-	assert.Equal(t, "5 exported\n", output(t, env, "config", "export", files), "the demo is applied only once")
+	assert.Equal(t, "12 exported\n", output(t, env, "config", "export", files), "the demo is applied only once")
 	again, err := os.ReadFile(filepath.Join(dir, "secret"))
 	require.NoError(t, err)
 	assert.Equal(t, secret, again)
@@ -114,7 +114,7 @@ func TestCommandsOnAConfiguredDatabase(t *testing.T) {
 	const demo = "../../examples/demo"
 	assert.Contains(t, output(t, env, "config", "diff", demo), "+reset: 0 0 * * 1\n")
 	fails("differ", "config", "diff", "--exit-code", demo)
-	assert.Contains(t, output(t, env, "config", "apply", demo), "6 changed")
+	assert.Contains(t, output(t, env, "config", "apply", demo), "13 changed")
 	assert.Empty(t, output(t, env, "config", "diff", "--exit-code", demo))
 
 	pgtest.Exec(t, url, "INSERT INTO players (id, nickname, created_at) VALUES (gen_random_uuid(), 'x', now())")

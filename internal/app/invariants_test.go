@@ -21,6 +21,8 @@ func TestEveryInvariantCanFail(t *testing.T) {
 		p.Put("/v1/saves", `{"entries":[{"key":"k","value":1,"timestamp":1}]}`).OK()
 	}
 	g.Ops.Keyed().Post("/ops/v1/mail", `{"playerIds":[%q],"title":"Hello"}`, players[2].ID).OK()
+	players[0].Put("/v1/friends/"+players[1].ID, "").OK()
+	players[1].Put("/v1/friends/"+players[0].ID, "").OK()
 	g.Advance("24h")
 	g.RunJob("stats.roll-up")
 	g.RunJob("leaderboards.settle")
@@ -36,6 +38,12 @@ func TestEveryInvariantCanFail(t *testing.T) {
 		`UPDATE stats_retention SET d1 = 4`:                                                           "retention counts every new player once",
 		`DELETE FROM stats_retention WHERE dimension = 'all'; UPDATE stats_days SET new_players = 2`:  "retention counts every new player once",
 		`DELETE FROM devices`:                                                                         "every player has a device",
+		`UPDATE devices SET via = 'apple'`:                                                            "links are one level deep",
+		`UPDATE devices SET home_id = player_id`:                                                      "links are one level deep",
+		`INSERT INTO devices SELECT uuid_send(id), id, '' FROM players`:                               "links are one level deep",
+		`INSERT INTO vips SELECT id, 1, now() FROM players LIMIT 1`:                                   "every VIP has a serial that was given out",
+		`DELETE FROM friendships WHERE player_id < friend_id`:                                         "friendships are mutual",
+		`INSERT INTO blocks SELECT * FROM friendships`:                                                "friendships are mutual",
 		`UPDATE balances SET amount = 6`:                                                              "every balance is the sum of its ledger",
 		`DELETE FROM balances`:                                                                        "every balance is the sum of its ledger",
 		`UPDATE ledger SET balance = 6`:                                                               "every ledger entry follows from the one before",

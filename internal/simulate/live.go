@@ -18,6 +18,8 @@ const (
 	lastDay  = liveDays - 1
 	liveSeed = 2027
 
+	cheatOneIn, vipOneIn = 120, 15
+
 	gems, coins, potion = "gems", "coins", "potion"
 )
 
@@ -45,7 +47,7 @@ func playLiveGame(ctx context.Context, r *run) error {
 		}
 		_ = bar.Add(1) // Only printing can fail.
 	}
-	for _, check := range []func(context.Context) error{g.checkOverview, g.checkRetention, g.checkRecent, r.checkInvariants} {
+	for _, check := range []func(context.Context) error{g.checkOverview, g.checkRetention, g.checkRecent, g.checkProfiles, r.checkInvariants} {
 		if err := check(ctx); err != nil {
 			return err
 		}
@@ -55,7 +57,9 @@ func playLiveGame(ctx context.Context, r *run) error {
 
 func openLiveGame(ctx context.Context, r *run) (*liveGame, error) {
 	// Before the clock moves, since it cannot be moved back.
-	for _, name := range []string{"resource/" + gems, "resource/" + coins, "resource/" + potion, "leaderboard/weekly", "leaderboard/monsters", "leaderboard/fastest-lap"} {
+	for _, name := range []string{
+		"resource/" + gems, "resource/" + coins, "resource/" + potion, "leaderboard/weekly", "leaderboard/monsters", "leaderboard/fastest-lap", "fraud-rule/gold-adds-up",
+	} {
 		if _, err := get[none](ctx, r.operator, "/config/"+name); err != nil {
 			return nil, fmt.Errorf("read the demo game's settings, which `guildhall config apply examples/demo` creates: %w", err)
 		}
@@ -77,6 +81,9 @@ func openLiveGame(ctx context.Context, r *run) (*liveGame, error) {
 	// Others may have played today, so the count begins tomorrow.
 	g := &liveGame{run: r, dice: rand.New(rand.NewPCG(liveSeed, 0)), zone: zone, first: clock.Day(reading.Now, zone).AddDate(0, 0, 1)}
 	g.populate()
+	for i, p := range g.players {
+		p.cheats, p.vip = i%cheatOneIn == 1, i%vipOneIn == 2
+	}
 	return g, nil
 }
 

@@ -1,19 +1,15 @@
 package simulate
 
 import (
-	"cmp"
 	"context"
 	"crypto/rand"
 	mathrand "math/rand/v2"
 	"net/http"
 	"time"
 
-	"github.com/go-json-experiment/json"
-
 	"github.com/guildhall/guildhall/internal/game/wallet"
 	"github.com/guildhall/guildhall/internal/http/gameapi"
 	"github.com/guildhall/guildhall/internal/platform/id"
-	"github.com/guildhall/guildhall/internal/platform/input"
 )
 
 // livePlayer is one player of the scenario live-game.
@@ -24,27 +20,15 @@ type livePlayer struct {
 
 	nickname, country, platform, build string
 	// keenness averages 1. The keen come more often, and play better.
-	keenness float64
-	joins    int
-	visits   [liveDays]bool
+	keenness    float64
+	joins       int
+	visits      [liveDays]bool
+	cheats, vip bool
 
 	id           id.ID
 	refreshToken string
 	balances     wallet.Balances
 	progress     progress
-	potions      int64
-}
-
-type progress struct {
-	Level         int    `json:"level"`
-	Experience    int    `json:"experience"`
-	Stage         int    `json:"stage"`
-	Hero          string `json:"hero"`
-	MinutesPlayed int    `json:"minutesPlayed"`
-}
-
-type bag struct {
-	Potion int64 `json:"potion"`
 }
 
 func (p *livePlayer) join(ctx context.Context) error {
@@ -56,7 +40,7 @@ func (p *livePlayer) join(ctx context.Context) error {
 		return err
 	}
 	p.id, p.client, p.refreshToken = session.Player.ID, p.as(session.Token), session.RefreshToken
-	p.balances, p.progress.Hero = wallet.Balances{}, oneOf(p.dice, "knight", "ranger", "witch", "monk")
+	p.balances, p.progress.Hero.Lineup = wallet.Balances{}, []string{oneOf(p.dice, "knight", "ranger", "witch", "monk")}
 	if p.nickname != "" {
 		_, err = send[none](ctx, p.client, http.MethodPatch, "/me", gameapi.ProfileChange{Nickname: p.nickname})
 	}
@@ -106,16 +90,14 @@ func (p *livePlayer) receive(day int, rewards []wallet.Amount) {
 
 func (p *livePlayer) compete(ctx context.Context) error {
 	minutes := 3 + p.dice.IntN(1+int(25*p.keenness))
-	p.progress.MinutesPlayed += minutes
-	p.progress.Experience += minutes * (30 + p.dice.IntN(20))
-	p.progress.Level, p.progress.Stage = 1+p.progress.Experience/600, 1+p.progress.MinutesPlayed/6
+	p.progress.play(minutes, 30+p.dice.IntN(20))
 	for _, board := range []struct {
 		name          string
 		chance, score int
 	}{
-		{"weekly", 85, 400*p.progress.Level + p.dice.IntN(1+int(4000*p.keenness))},
+		{"weekly", 85, 400*p.progress.Hero.Level + p.dice.IntN(1+int(4000*p.keenness))},
 		{"monsters", 60, minutes * (1 + p.dice.IntN(4))},
-		{"fastest-lap", 30, 41_000 + 30_000/p.progress.Level + p.dice.IntN(15_000)},
+		{"fastest-lap", 30, 41_000 + 30_000/p.progress.Hero.Level + p.dice.IntN(15_000)},
 	} {
 		if p.dice.IntN(100) >= board.chance {
 			continue
@@ -148,28 +130,4 @@ func (p *livePlayer) shop(ctx context.Context, day int) error {
 		p.books.add(day, ware.resource, flow{Spent: ware.price})
 	}
 	return nil
-}
-
-func (p *livePlayer) save(ctx context.Context, now time.Time) error {
-	waiting, err := get[gameapi.Deliveries](ctx, p.client, "/deliveries")
-	if err != nil {
-		return err
-	}
-	at := gameapi.SaveCondition{Timestamp: now.UnixMilli()}
-	withGoods := at
-	p.potions = max(p.potions-p.dice.Int64N(2), 0)
-	for _, delivery := range waiting.Deliveries {
-		p.potions += delivery.Amount
-		withGoods.Deliveries = append(withGoods.Deliveries, delivery.ID)
-	}
-	progressValue, progressErr := json.Marshal(p.progress)
-	bagValue, bagErr := json.Marshal(bag{p.potions})
-	if err := cmp.Or(progressErr, bagErr); err != nil {
-		return err
-	}
-	_, err = send[none](ctx, p.client, http.MethodPut, "/saves", gameapi.SaveWrites{Entries: []gameapi.SaveWrite{
-		{Key: "progress", Value: input.Measured{Raw: progressValue}, SaveCondition: at},
-		{Key: "bag", Value: input.Measured{Raw: bagValue}, SaveCondition: withGoods},
-	}})
-	return err
 }

@@ -20,6 +20,7 @@ import (
 	"github.com/guildhall/guildhall/internal/platform/config"
 	"github.com/guildhall/guildhall/internal/platform/pg"
 	"github.com/guildhall/guildhall/internal/platform/pg/pgtest"
+	"github.com/guildhall/guildhall/internal/provider/telegram/telegramtest"
 )
 
 // Secret signs the tokens of every game under test.
@@ -34,6 +35,8 @@ type Game struct {
 	Server *app.Server
 	// Ops is an admin, and Guest has no token.
 	Ops, Guest Client
+	// Telegram signs proofs, in a game WithTelegram.
+	Telegram *telegramtest.Signer
 	// ExpectErrors allows errors in the log; ExpectViolations skips the invariants.
 	ExpectErrors, ExpectViolations bool
 

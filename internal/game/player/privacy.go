@@ -67,7 +67,8 @@ func (s *Service) eraseDue(ctx context.Context) (failures error) {
 			return fmt.Errorf("find the accounts to delete: %w", err)
 		}
 		for _, player := range due {
-			if err := s.frame.DB.Main.InTx(ctx, func(tx *pg.Tx) error { return s.erase(ctx, tx, player) }); err != nil {
+			// A batch with a last write of this player's can be waiting for the deletion, and others are in it.
+			if err := s.frame.DB.Main.InYieldingTx(ctx, func(tx *pg.Tx) error { return s.erase(ctx, tx, player) }); err != nil {
 				failures = errors.Join(failures, fmt.Errorf("delete player %s: %w", player, err))
 			}
 		}

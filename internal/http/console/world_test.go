@@ -48,7 +48,7 @@ func withSecondGame(t *testing.T) func(*apptest.Game) {
 }
 
 func newWorld(t *testing.T) world {
-	g := apptest.New(t, withChannels(t), func(g *apptest.Game) {
+	g := apptest.New(t, withChannels(t), apptest.WithTelegram, func(g *apptest.Game) {
 		g.Config.LimitFactor, g.Config.Games[0].Files.Dir = 1000, t.TempDir()
 	})
 	long := markup + strings.Repeat("w", 150)
@@ -61,6 +61,8 @@ func newWorld(t *testing.T) world {
 	g.Ops.Put("/ops/v1/config/leaderboard/daily", `{"value":{"reset":"0 0 * * *"},"reason":%[1]q,"notice":{"reason":%[1]q,
 		"time":"2027-01-04T12:00:00Z","scope":%[1]q,"rollbackPlan":%[1]q,"owner":%[1]q,"verification":%[1]q}}`, long).OK()
 
+	g.Career(long)
+	g.Depart()
 	device := long[:100] + rand.Text()
 	g.Guest.Post("/v1/activate", `{"deviceId":%q,"package":%q,"platform":%[3]q,"clientVersion":%[3]q}`, device, long, markup).OK()
 	p := g.Guest.Activate(device)

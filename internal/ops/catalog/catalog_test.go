@@ -26,7 +26,9 @@ func TestMain(m *testing.M) { pgtest.Main(m) }
 // busyGame has rows in every table.
 func busyGame(t *testing.T) *apptest.Game {
 	t.Helper()
-	g := apptest.New(t, apptest.WithWebhook(webhooktest.New(t)), func(g *apptest.Game) { g.Config.Games[0].Files.Dir = t.TempDir() })
+	g := apptest.New(t, apptest.WithWebhook(webhooktest.New(t)), apptest.WithTelegram, func(g *apptest.Game) {
+		g.Config.LimitFactor, g.Config.Games[0].Files.Dir = 1000, t.TempDir()
+	})
 	const gifts = `[{"resource":"gems","amount":5000},{"resource":"potion","amount":1}]`
 	g.Set("resource/gems", `{}`)
 	g.Set("resource/potion", `{"held":"client"}`)
@@ -46,6 +48,8 @@ func busyGame(t *testing.T) *apptest.Game {
 	}
 	g.Ops.Post("/ops/v1/config/saves/default/schedule", `{"value":{},"publishAt":"2030-01-01T00:00:00Z",
 		"notice":{"reason":"r","time":"2030-01-01T00:00:00Z","scope":"s","rollbackPlan":"p","owner":"o","verification":"v"}}`).OK()
+	g.Career("Hello")
+	g.Depart()
 	g.Pause("job/files.collect")
 	g.Exec(`INSERT INTO river_job (kind, args, state, max_attempts, attempt, finalized_at, errors)
 		VALUES ('notify.send', '{"args":1}', 'discarded', 1, 1, now(), ARRAY['{"error":"no ink"}'::jsonb])`)

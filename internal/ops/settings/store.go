@@ -6,6 +6,7 @@ import (
 	"sync/atomic"
 
 	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
 	"github.com/prometheus/client_golang/prometheus"
 
 	"github.com/guildhall/guildhall/internal/db"
@@ -176,6 +177,6 @@ func (s *Store) parse(key Key, encoded input.Raw) (e entry, err error) {
 	if e.value, err = s.kinds[key.Kind].parse(key.Name, encoded); err != nil {
 		return entry{}, err
 	}
-	e.encoded, err = json.Marshal(e.value)
+	e.encoded, err = json.Marshal(e.value, jsontext.ReorderRawObjects(true)) // jsonb does not keep the order of keys.
 	return e, err
 }

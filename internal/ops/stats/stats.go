@@ -37,7 +37,7 @@ type Service struct {
 func New(base ops.Base, calendar *calendar.Calendar, invariants *invariant.Registry) *Service {
 	s := &Service{base: base, calendar: calendar}
 	s.recorder.attempts = map[string]map[jobs.Outcome]int64{}
-	base.Personal.Declare(privacy.Rule{Table: "activity", Kept: "Its ids are dropped within two days, when they have been counted."})
+	base.Personal.Declare(privacy.Rule{Table: "activity", Match: "$1 = ANY(players)", Kept: "Its ids are dropped within two days, when they have been counted."})
 	base.Jobs.Observe(s.attempted)
 	base.Jobs.Sweep("stats.roll-up", "Counts each game day once it is over", s.rollUp)
 	invariants.Declare("retention counts every new player once", (*db.Queries).CheckRetentionFitsCohorts)

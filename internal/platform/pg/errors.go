@@ -41,6 +41,8 @@ func Unreachable(err error) bool {
 // TimedOut reports whether PostgreSQL cancelled the statement.
 func TimedOut(err error) bool { return state(err) == "57014" }
 
+func lockTimedOut(err error) bool { return state(err) == "55P03" }
+
 func deadlocked(err error) bool { return strings.HasPrefix(state(err), "40") }
 
 func state(err error) string {

@@ -9,8 +9,9 @@ import (
 )
 
 const (
-	txAttempts = 3
-	endTimeout = 10 * time.Second
+	txAttempts    = 3
+	yieldAttempts = 20
+	endTimeout    = 10 * time.Second
 )
 
 // Tx is a transaction that Pool.InTx commits or rolls back.
@@ -50,6 +51,23 @@ func (p Pool) InTx(ctx context.Context, work func(tx *Tx) error) (err error) {
 		}
 	}
 	return err
+}
+
+// InYieldingTx is InTx for background work that locks out of order. Where it would wait for a lock it
+// lets go of its own and starts again, long before PostgreSQL would find the deadlock.
+func (p Pool) InYieldingTx(ctx context.Context, work func(tx *Tx) error) (err error) {
+	for range yieldAttempts {
+		err = p.InTx(ctx, func(tx *Tx) error {
+			if _, err := tx.Exec(ctx, "SET LOCAL lock_timeout = '50ms'"); err != nil {
+				return err
+			}
+			return work(tx)
+		})
+		if !lockTimedOut(err) {
+			return err
+		}
+	}
+	return p.InTx(ctx, work)
 }
 
 // InTxValue is InTx for work that has a result.
