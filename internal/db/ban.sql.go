@@ -141,7 +141,9 @@ WHERE NOT EXISTS (
     SELECT FROM bans b
     WHERE b.player_id = w.player_id AND b.level = $1 AND b.author = $3 AND b.lifted_at IS NULL AND (b.ends_at IS NULL OR b.ends_at > $4)
       AND ($8::boolean OR b.reason = $2 AND (
-          b.ends_at IS NOT DISTINCT FROM $5 OR b.ends_at - b.created_at = $5::timestamptz - $4::timestamptz
+          b.ends_at IS NOT DISTINCT FROM $5
+          OR b.ends_at - b.created_at = $5::timestamptz - $4::timestamptz
+         AND b.created_at > $4::timestamptz - interval '5 minutes'
       ))
 )
 RETURNING player_id
@@ -159,7 +161,7 @@ type BansInsertParams struct {
 }
 
 // Leaves out each player who is under the same ban already: one of that level and author whose
-// reason and term match or, for an automatic one, any.
+// reason and end match or, for an automatic one, any. A retry's duration ends a little later.
 func (q *Queries) BansInsert(ctx context.Context, arg BansInsertParams) ([]id.ID, error) {
 	rows, err := q.db.Query(ctx, bansInsert,
 		arg.Level,
@@ -190,7 +192,8 @@ func (q *Queries) BansInsert(ctx context.Context, arg BansInsertParams) ([]id.ID
 }
 
 const bansLift = `-- name: BansLift :exec
-UPDATE bans SET lifted_at = $1::timestamptz, xid = DEFAULT WHERE id = ANY($2::uuid[]) AND lifted_at IS NULL
+UPDATE bans SET lifted_at = $1::timestamptz, xid = DEFAULT
+WHERE id = ANY($2::uuid[]) AND lifted_at IS NULL AND (ends_at IS NULL OR ends_at > $1::timestamptz)
 `
 
 type BansLiftParams struct {

@@ -1,5 +1,5 @@
 -- Leaves out each player who is under the same ban already: one of that level and author whose
--- reason and term match or, for an automatic one, any.
+-- reason and end match or, for an automatic one, any. A retry's duration ends a little later.
 -- name: BansInsert :many
 INSERT INTO bans (id, player_id, level, reason, author, created_at, ends_at)
 SELECT w.id, w.player_id, @level, @reason, @author, @now, sqlc.narg(ends_at)
@@ -8,7 +8,9 @@ WHERE NOT EXISTS (
     SELECT FROM bans b
     WHERE b.player_id = w.player_id AND b.level = @level AND b.author = @author AND b.lifted_at IS NULL AND (b.ends_at IS NULL OR b.ends_at > @now)
       AND (@automatic::boolean OR b.reason = @reason AND (
-          b.ends_at IS NOT DISTINCT FROM sqlc.narg(ends_at) OR b.ends_at - b.created_at = sqlc.narg(ends_at)::timestamptz - sqlc.arg(now)::timestamptz
+          b.ends_at IS NOT DISTINCT FROM sqlc.narg(ends_at)
+          OR b.ends_at - b.created_at = sqlc.narg(ends_at)::timestamptz - sqlc.arg(now)::timestamptz
+         AND b.created_at > sqlc.arg(now)::timestamptz - interval '5 minutes'
       ))
 )
 RETURNING player_id;
@@ -20,7 +22,8 @@ SELECT * FROM bans WHERE player_id = @player_id AND lifted_at IS NULL AND (ends_
 SELECT * FROM bans WHERE id = @id FOR NO KEY UPDATE;
 
 -- name: BansLift :exec
-UPDATE bans SET lifted_at = @now::timestamptz, xid = DEFAULT WHERE id = ANY(@ids::uuid[]) AND lifted_at IS NULL;
+UPDATE bans SET lifted_at = @now::timestamptz, xid = DEFAULT
+WHERE id = ANY(@ids::uuid[]) AND lifted_at IS NULL AND (ends_at IS NULL OR ends_at > @now::timestamptz);
 
 -- name: BansPardon :execrows
 UPDATE bans SET lifted_at = @now::timestamptz, xid = DEFAULT

@@ -65,8 +65,11 @@ func (s *Service) Reset() {
 	s.horizon, s.nextEnd = 0, nil
 }
 
-// Poll learns of the bans that have begun or ended.
+// Poll learns of the bans that have begun or ended. Once it returns they are in effect, also
+// those that another poll saw first.
 func (s *Service) Poll(ctx context.Context) error {
+	s.polling.Lock()
+	defer s.polling.Unlock()
 	changed, err := s.learn(ctx)
 	if len(changed) > 0 {
 		s.Changed(changed)
@@ -75,8 +78,6 @@ func (s *Service) Poll(ctx context.Context) error {
 }
 
 func (s *Service) learn(ctx context.Context) (changed []id.ID, err error) {
-	s.polling.Lock()
-	defer s.polling.Unlock()
 	q, now := db.New(s.frame.DB.Main), s.frame.Clock.Now()
 	horizon, err := q.Horizon(ctx)
 	if err != nil {

@@ -21,10 +21,10 @@ import (
 
 type banOrder struct {
 	player.Ref
-	Level     Level          `json:"level,omitzero" enum:"mute,hidden,blocked" doc:"mute: cannot rename, befriend or like. hidden: is on no board and wins no prize. blocked, the default: cannot play."`
-	Duration  clock.Duration `json:"duration,omitzero" doc:"Such as 72h. Without this or a time, the ban is for good."`
-	ExpiresAt *time.Time     `json:"expiresAt,omitzero"`
-	Reason    string         `json:"reason,omitzero" maxLength:"1000" doc:"The player is shown this."`
+	Level     Level           `json:"level,omitzero" enum:"mute,hidden,blocked" doc:"mute: cannot rename, send friend requests or like. hidden: is on no board and wins no prize. blocked, the default: cannot play."`
+	Duration  *clock.Duration `json:"duration,omitzero" doc:"Such as 72h. Without this or a time, the ban is for good."`
+	ExpiresAt *time.Time      `json:"expiresAt,omitzero"`
+	Reason    string          `json:"reason,omitzero" maxLength:"1000" doc:"The player is shown this."`
 }
 
 // Because makes the reason that of the audit trail too.
@@ -75,12 +75,14 @@ func (s *Service) declareOperations() {
 func (s *Service) ban(ctx context.Context, call *action.Call, in *banOrder) (found bansInForce, err error) {
 	sentence := Sentence{cmp.Or(in.Level, Blocked), in.Reason, in.ExpiresAt}
 	switch {
-	case in.ExpiresAt != nil && in.Duration != 0:
+	case in.ExpiresAt != nil && in.Duration != nil:
 		return found, fault.Field("duration", "give this or expiresAt, not both")
 	case in.ExpiresAt != nil && !in.ExpiresAt.After(call.Now):
 		return found, fault.Field("expiresAt", "has already passed")
-	case in.Duration != 0:
-		sentence.EndsAt = new(call.Now.Add(time.Duration(in.Duration)))
+	case in.Duration != nil && *in.Duration == 0:
+		return found, fault.Field("duration", "must be above zero; leave it out to ban for good")
+	case in.Duration != nil:
+		sentence.EndsAt = new(call.Now.Add(time.Duration(*in.Duration)))
 	}
 	q := db.New(call.Tx)
 	if err := player.Lock(ctx, q, in.ID); err != nil {
