@@ -88,8 +88,12 @@ func (s *Service) page(ctx context.Context, period Period, ranks table, from int
 	if err != nil {
 		return nil, err
 	}
-	p := &Page{Period: period}
-	p.Entries, p.Next = page.Cut(entries, limit, func(last Standing) position { return position{period.ID, last.Rank + 1} })
+	// A page is a range of ranks, short where they have gaps, so that paging back meets the same pages.
+	next := from + int64(limit)
+	p := &Page{Period: period, Entries: before(next, entries)}
+	if len(p.Entries) < len(entries) {
+		p.Next = page.Cursor(position{period.ID, next})
+	}
 	if from > 1 {
 		p.Prev = page.Cursor(position{period.ID, max(from-int64(limit), 1)})
 	}

@@ -123,13 +123,13 @@ func (s *Service) payNext(ctx context.Context, tx *pg.Tx, period int64) (more bo
 	if err != nil || row.State != db.PeriodStateRanked {
 		return false, err
 	}
-	if s.rules.Paused(row.Board) {
-		return false, nil
-	}
 	if row.PaidThrough == 0 {
 		if row, err = s.rerankForBans(ctx, q, row); err != nil {
 			return false, fmt.Errorf("apply bans: %w", err)
 		}
+	}
+	if s.rules.Paused(row.Board) {
+		return false, nil
 	}
 	var tiers prize.Tiers
 	if err := json.Unmarshal(row.Rewards, &tiers); err != nil {
@@ -142,8 +142,8 @@ func (s *Service) payNext(ctx context.Context, tx *pg.Tx, period int64) (more bo
 		return false, err
 	}
 	var winners []inbox.Recipient[win]
-	for _, standing := range standings {
-		if rewards := tiers.For(standing.Rank); rewards != nil && standing.Rank <= through {
+	for _, standing := range before(through+1, standings) {
+		if rewards := tiers.For(standing.Rank); rewards != nil {
 			winners = append(winners, inbox.Recipient[win]{
 				Player: standing.Player, Rewards: rewards, Data: win{row.Board, period, *row.EndsAt, standing.Rank, standing.Score},
 			})

@@ -158,7 +158,7 @@ func TestALargeSettlementResumesAfterAFailure(t *testing.T) {
 	g := newDaily(t, size-1, func(g *apptest.Game) { g.ExpectErrors = true })
 	period := g.Player().Get(board).Text("period.id")
 	g.Exec(`INSERT INTO players (id, nickname, created_at) SELECT gen_random_uuid(), n, now() FROM generate_series(1, ` + strconv.Itoa(size) + `) n;
-		INSERT INTO devices SELECT uuid_send(id), id, '' FROM players;
+		INSERT INTO devices SELECT uuid_send(id), id, '' FROM players WHERE nickname ~ '^[0-9]';
 		INSERT INTO leaderboard_scores SELECT ` + period + `, id, nickname::int, 0 FROM players WHERE nickname ~ '^[0-9]';
 		ALTER TABLE inbox_items ADD CONSTRAINT outage CHECK ((data->>'rank')::int <> 5500)`)
 	g.Advance("24h")

@@ -3,6 +3,7 @@ package leaderboard
 import (
 	"context"
 	"fmt"
+	"sort"
 
 	"github.com/guildhall/guildhall/internal/db"
 	"github.com/guildhall/guildhall/internal/platform/batch"
@@ -21,11 +22,17 @@ type Standing struct {
 
 // table is a period's standings, without nicknames.
 type table interface {
+	// span returns count standings, and so reaches further where deleted players have left gaps.
 	span(ctx context.Context, from, count int64) ([]Standing, error)
 	// around returns the player's standing and up to each on either side, or none.
 	around(ctx context.Context, player id.ID, each int64) ([]Standing, error)
 	// of returns the standings of those of the players who have one, in any order.
 	of(ctx context.Context, players []id.ID) ([]Standing, error)
+}
+
+// before cuts standings off ahead of a rank.
+func before(end int64, standings []Standing) []Standing {
+	return standings[:sort.Search(len(standings), func(i int) bool { return standings[i].Rank >= end })]
 }
 
 type liveTable struct {
@@ -82,7 +89,8 @@ func (t endedTable) around(ctx context.Context, player id.ID, each int64) ([]Sta
 		return nil, fmt.Errorf("read a rank: %w", err)
 	}
 	from := max(own-each, 1)
-	return t.span(ctx, from, own+each-from+1)
+	standings, err := t.span(ctx, from, own+each-from+1)
+	return before(own+each+1, standings), err
 }
 
 func (t endedTable) of(ctx context.Context, players []id.ID) ([]Standing, error) {
