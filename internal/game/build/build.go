@@ -129,7 +129,7 @@ func (s *Service) Admit(player id.ID, client token.Client) error {
 	case found.refused:
 		refusal = fault.New(fault.Forbidden, "version_refused", "this version of the game has been withdrawn").With(upgrade)
 	case m != nil && !m.StartsAt.After(now):
-		refusal = fault.New(fault.Unavailable, "maintenance", "the game is closed for maintenance").With(fault.Notice{Reason: m.Message, Until: &m.EndsAt})
+		refusal = fault.New(fault.Unavailable, "maintenance", "the game is closed for maintenance").With(fault.Notice{Reason: m.Message, Until: new(m.EndsAt.UTC())})
 		refusal.RetryAfter = min(m.EndsAt.Sub(now), longestWait)
 	}
 	if refusal == nil || s.isTester(player) {

@@ -5,6 +5,7 @@ import (
 	"math"
 	"net/url"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/guildhall/guildhall/internal/platform/fault"
@@ -44,6 +45,11 @@ func prepareRule(name string, r *Rule) error {
 	if err := cmp.Or(problems[:]...); err != nil {
 		return err
 	}
+	for i, bundle := range r.Packages {
+		if bundle == "" || strings.ContainsAny(bundle, ", \t\n") {
+			return fault.Field(fault.Item("packages", i), "expected one bundle id, such as com.example.game")
+		}
+	}
 	for i, text := range r.RefusedVersions {
 		refused, err := parseVersion(fault.Item("refusedVersions", i), text)
 		if err != nil {
@@ -72,7 +78,11 @@ func (r *Rule) covers(bundle string, v version) bool {
 		(r.from == nil || v.compare(*r.from) >= 0) && (r.below == nil || v.compare(*r.below) < 0)
 }
 
-// narrowerFirst puts rules for a package before those for any, and within each a range before one around it.
+// narrowerFirst puts rules for a package before those for any, within each a range before one around
+// it, and then a rule for fewer packages first.
 func narrowerFirst(a, b *Rule) int {
-	return cmp.Or(min(len(b.Packages), 1)-min(len(a.Packages), 1), b.first().compare(a.first()), a.end().compare(b.end()), cmp.Compare(a.name, b.name))
+	return cmp.Or(
+		min(len(b.Packages), 1)-min(len(a.Packages), 1), b.first().compare(a.first()), a.end().compare(b.end()),
+		len(a.Packages)-len(b.Packages), cmp.Compare(a.name, b.name),
+	)
 }

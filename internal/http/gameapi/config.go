@@ -37,7 +37,7 @@ func (r configRoutes) register(a *api) {
 			return reply, err
 		}
 		if reply.Config = config.Values; config.Maintenance != nil {
-			reply.Maintenance = &MaintenanceWindow{config.Maintenance.StartsAt, config.Maintenance.EndsAt, config.Maintenance.Message}
+			reply.Maintenance = &MaintenanceWindow{config.Maintenance.StartsAt.UTC(), config.Maintenance.EndsAt.UTC(), config.Maintenance.Message}
 		}
 		return reply, nil
 	})
