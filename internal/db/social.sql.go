@@ -90,6 +90,11 @@ SELECT id::uuid, created_at::timestamptz FROM (
     SELECT r.player_id, r.created_at FROM friend_requests r WHERE $1::text = 'outgoing' AND r.sender_id = $2
     UNION ALL
     SELECT b.blocked_id, b.created_at FROM blocks b WHERE $1::text = 'blocked' AND b.player_id = $2
+    UNION ALL
+    SELECT l.liker_id, max(l.created_at) FROM likes l
+    WHERE $1::text = 'likers' AND l.player_id = $2 AND l.source <> ''
+      AND NOT EXISTS (SELECT FROM blocks b WHERE b.player_id = l.player_id AND b.blocked_id = l.liker_id)
+    GROUP BY l.liker_id
 ) contacts
 WHERE id > coalesce($3::uuid, '00000000-0000-0000-0000-000000000000')
 ORDER BY id LIMIT $4::int

@@ -51,7 +51,8 @@ type Item struct {
 	ExpiresAt   *time.Time
 }
 
-// Filler returns the data of a player's item from that source, as it is now.
+// Filler returns the data of a player's item from that source, as it is now. Nil means that the
+// item has nothing to tell, and keeps it off the list.
 type Filler func(ctx context.Context, player id.ID, source string) (input.Raw, error)
 
 // Service is the inboxes of one game.
@@ -132,17 +133,21 @@ func (s *Service) List(ctx context.Context, player id.ID, request page.Request) 
 		return nil, "", fmt.Errorf("read an inbox: %w", err)
 	}
 	rows, next := page.Cut(rows, request.Limit, func(row db.InboxListRow) id.ID { return row.ID })
-	items := make([]Item, len(rows))
-	for i, row := range rows {
-		items[i] = Item{ID: row.ID, Kind: row.Kind, Title: row.Title, Body: row.Body, Data: row.Data, CreatedAt: row.CreatedAt, ExpiresAt: row.ExpiresAt}
-		if err := json.Unmarshal(row.Rewards, &items[i].Rewards); err != nil {
+	items := make([]Item, 0, len(rows))
+	for _, row := range rows {
+		item := Item{ID: row.ID, Kind: row.Kind, Title: row.Title, Body: row.Body, Data: row.Data, CreatedAt: row.CreatedAt, ExpiresAt: row.ExpiresAt}
+		if err := json.Unmarshal(row.Rewards, &item.Rewards); err != nil {
 			return nil, "", fmt.Errorf("decode the rewards of item %s: %w", row.ID, err)
 		}
 		if fill := s.fillers[row.Kind]; fill != nil {
-			if items[i].Data, err = fill(ctx, player, row.Source); err != nil {
+			if item.Data, err = fill(ctx, player, row.Source); err != nil {
 				return nil, "", fmt.Errorf("fill in item %s: %w", row.ID, err)
 			}
+			if item.Data == nil {
+				continue
+			}
 		}
+		items = append(items, item)
 	}
 	return items, next, nil
 }

@@ -78,15 +78,14 @@ func (s *Service) likers(ctx context.Context, whose id.ID, source string) (input
 	if err != nil {
 		return nil, fmt.Errorf("read likes: %w", err)
 	}
+	if len(rows) == 0 {
+		return nil, nil
+	}
 	contacts, err := s.named(ctx, batch.Column(rows, func(row db.LikersRow) Contact { return Contact{ID: row.LikerID, Since: row.LikedAt} }))
 	if err != nil {
 		return nil, err
 	}
-	data := likes{Likers: batch.Column(contacts, func(c Contact) liker { return liker{c.ID, c.Nickname, c.Since} })}
-	if len(rows) > 0 {
-		data.Count = rows[0].Likers
-	}
-	return json.Marshal(data)
+	return json.Marshal(likes{rows[0].Likers, batch.Column(contacts, func(c Contact) liker { return liker{c.ID, c.Nickname, c.Since} })})
 }
 
 func (s *Service) pruneLikes(ctx context.Context) error {

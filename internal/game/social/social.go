@@ -40,6 +40,7 @@ const (
 	Incoming List = "incoming"
 	Outgoing List = "outgoing"
 	Blocked  List = "blocked"
+	Likers   List = "likers"
 )
 
 // Contact is a player on a list.

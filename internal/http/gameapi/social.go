@@ -77,9 +77,15 @@ func (r socialRoutes) register(a *api) {
 			return Friends{found.Players, found.Next}, err
 		})
 	web.Handle(a, web.Route{Name: "list-friend-requests", Method: http.MethodGet, Path: "/v1/friend-requests", Tag: tag, Summary: "List the requests that are waiting"},
-		func(c *call, query *requestsQuery) (Contacts, error) { return r.list(c, social.List(query.Direction), query.Request) })
+		func(c *call, query *requestsQuery) (Contacts, error) {
+			return r.list(c, social.List(query.Direction), query.Request)
+		})
 	web.Handle(a, web.Route{Name: "list-blocks", Method: http.MethodGet, Path: "/v1/blocks", Tag: tag, Summary: "List the players you have blocked"},
 		func(c *call, request *page.Request) (Contacts, error) { return r.list(c, social.Blocked, *request) })
+	web.Handle(a, web.Route{
+		Name: "list-likers", Method: http.MethodGet, Path: "/v1/likes", Tag: tag, Summary: "List who has liked you in the last month", Limit: often,
+		Description: "It also has those whom the inbox item had no room for, and those who came between reading and claiming it.",
+	}, func(c *call, request *page.Request) (Contacts, error) { return r.list(c, social.Likers, *request) })
 	web.Handle(a, web.Route{
 		Name: "ask-friend", Method: http.MethodPut, Path: "/v1/friends/{id}", Tag: tag, Summary: "Ask a player to be your friend", Limit: reachingOut,
 	}, r.ask)
