@@ -175,7 +175,8 @@ func (q *Queries) ReceiptsReopen(ctx context.Context, arg ReceiptsReopenParams) 
 
 const saveImpose = `-- name: SaveImpose :one
 INSERT INTO saves AS s (player_id, key, value, client_ms, size, version, created, written_at, restored)
-VALUES ($1, $2, $3, $4, $5, 1, true, $6, true)
+VALUES ($1, $2, $3, $4, $5,
+        (SELECT coalesce(max(h.version), 0) + 1 FROM save_history h WHERE h.player_id = $1 AND h.key = $2), true, $6, true)
 ON CONFLICT (player_id, key) DO UPDATE
 SET value = excluded.value, client_ms = greatest(excluded.client_ms, s.client_ms + 1), size = excluded.size, digest = NULL,
     version = s.version + 1, created = s.value IS NULL, written_at = excluded.written_at, restored = true,
@@ -193,6 +194,7 @@ type SaveImposeParams struct {
 }
 
 // Its timestamp is the newest, so that a client which compares them takes this value.
+// A key that was deleted and forgotten goes on from its kept versions.
 func (q *Queries) SaveImpose(ctx context.Context, arg SaveImposeParams) (int64, error) {
 	row := q.db.QueryRow(ctx, saveImpose,
 		arg.PlayerID,
@@ -234,21 +236,4 @@ func (q *Queries) SaveVersion(ctx context.Context, arg SaveVersionParams) (SaveV
 	var i SaveVersionRow
 	err := row.Scan(&i.Version, &i.Value, &i.Size)
 	return i, err
-}
-
-const savesRelease = `-- name: SavesRelease :exec
-UPDATE saves s SET restored = false, client_ms = 0
-FROM (SELECT unnest($1::uuid[]) AS player_id, unnest($2::text[]) AS key) w
-WHERE s.player_id = w.player_id AND s.key = w.key
-`
-
-type SavesReleaseParams struct {
-	Players []id.ID
-	Keys    []string
-}
-
-// Lets the writes that named a restored version replace it, whatever their timestamps.
-func (q *Queries) SavesRelease(ctx context.Context, arg SavesReleaseParams) error {
-	_, err := q.db.Exec(ctx, savesRelease, arg.Players, arg.Keys)
-	return err
 }

@@ -217,12 +217,12 @@ SELECT unnest($1::uuid[]), unnest($2::text[]), convert_from(unnest($3::bytea[]),
        unnest($4::bigint[]), unnest($5::int[]), unnest($6::bytea[]), 1, true, $7
 ON CONFLICT (player_id, key) DO UPDATE
 SET value = excluded.value, client_ms = excluded.client_ms, size = excluded.size, digest = excluded.digest,
-    version = s.version + 1, created = s.value IS NULL, written_at = excluded.written_at,
+    version = s.version + 1, created = s.value IS NULL, written_at = excluded.written_at, restored = false,
     -- The history gets the replaced version now and then, and whenever a value loses half its size.
     kept_version = CASE WHEN $8::boolean AND (s.kept_at IS NULL OR s.kept_at <= $9::timestamptz OR excluded.size * 2 < s.size)
                         THEN s.version ELSE s.kept_version END,
     kept_at = CASE WHEN $8::boolean AND (s.kept_at IS NULL OR s.kept_at <= $9::timestamptz) THEN excluded.written_at ELSE s.kept_at END
-WHERE s.client_ms < excluded.client_ms AND NOT s.restored
+WHERE s.client_ms < excluded.client_ms AND NOT s.restored OR $10::boolean
 RETURNING player_id, key, version, client_ms, created
 `
 
@@ -236,6 +236,7 @@ type SavesWriteParams struct {
 	Now        time.Time
 	History    bool
 	KeptBefore time.Time
+	Named      bool
 }
 
 type SavesWriteRow struct {
@@ -246,7 +247,7 @@ type SavesWriteRow struct {
 	Created  bool
 }
 
-// Returns the entries that it wrote: those that are newer than what was stored.
+// Returns the entries that it wrote: those that are newer than what was stored or, if each has named a restored version, all.
 // Values travel as bytes and are parsed row by row. A jsonb[] parameter would be parsed all at once,
 // into megabytes that the server then maps and unmaps for every batch.
 func (q *Queries) SavesWrite(ctx context.Context, arg SavesWriteParams) ([]SavesWriteRow, error) {
@@ -260,6 +261,7 @@ func (q *Queries) SavesWrite(ctx context.Context, arg SavesWriteParams) ([]Saves
 		arg.Now,
 		arg.History,
 		arg.KeptBefore,
+		arg.Named,
 	)
 	if err != nil {
 		return nil, err

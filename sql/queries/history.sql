@@ -8,20 +8,16 @@ WHERE h.player_id = @player_id AND h.key = @key AND h.version = @version::bigint
 LIMIT 1;
 
 -- Its timestamp is the newest, so that a client which compares them takes this value.
+-- A key that was deleted and forgotten goes on from its kept versions.
 -- name: SaveImpose :one
 INSERT INTO saves AS s (player_id, key, value, client_ms, size, version, created, written_at, restored)
-VALUES (@player_id, @key, @value, @now_ms, @size, 1, true, @now, true)
+VALUES (@player_id, @key, @value, @now_ms, @size,
+        (SELECT coalesce(max(h.version), 0) + 1 FROM save_history h WHERE h.player_id = @player_id AND h.key = @key), true, @now, true)
 ON CONFLICT (player_id, key) DO UPDATE
 SET value = excluded.value, client_ms = greatest(excluded.client_ms, s.client_ms + 1), size = excluded.size, digest = NULL,
     version = s.version + 1, created = s.value IS NULL, written_at = excluded.written_at, restored = true,
     kept_version = s.version, kept_at = excluded.written_at
 RETURNING version;
-
--- Lets the writes that named a restored version replace it, whatever their timestamps.
--- name: SavesRelease :exec
-UPDATE saves s SET restored = false, client_ms = 0
-FROM (SELECT unnest(@players::uuid[]) AS player_id, unnest(@keys::text[]) AS key) w
-WHERE s.player_id = w.player_id AND s.key = w.key;
 
 -- Applies the policy to some of the players who have new versions, and returns how many that was.
 -- Of each key it keeps the newest few and the first to be replaced on each day; then, of all a

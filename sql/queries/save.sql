@@ -1,4 +1,4 @@
--- Returns the entries that it wrote: those that are newer than what was stored.
+-- Returns the entries that it wrote: those that are newer than what was stored or, if each has named a restored version, all.
 -- Values travel as bytes and are parsed row by row. A jsonb[] parameter would be parsed all at once,
 -- into megabytes that the server then maps and unmaps for every batch.
 -- name: SavesWrite :many
@@ -7,12 +7,12 @@ SELECT unnest(@players::uuid[]), unnest(@keys::text[]), convert_from(unnest(@con
        unnest(@timestamps::bigint[]), unnest(@sizes::int[]), unnest(@digests::bytea[]), 1, true, @now
 ON CONFLICT (player_id, key) DO UPDATE
 SET value = excluded.value, client_ms = excluded.client_ms, size = excluded.size, digest = excluded.digest,
-    version = s.version + 1, created = s.value IS NULL, written_at = excluded.written_at,
+    version = s.version + 1, created = s.value IS NULL, written_at = excluded.written_at, restored = false,
     -- The history gets the replaced version now and then, and whenever a value loses half its size.
     kept_version = CASE WHEN @history::boolean AND (s.kept_at IS NULL OR s.kept_at <= @kept_before::timestamptz OR excluded.size * 2 < s.size)
                         THEN s.version ELSE s.kept_version END,
     kept_at = CASE WHEN @history::boolean AND (s.kept_at IS NULL OR s.kept_at <= @kept_before::timestamptz) THEN excluded.written_at ELSE s.kept_at END
-WHERE s.client_ms < excluded.client_ms AND NOT s.restored
+WHERE s.client_ms < excluded.client_ms AND NOT s.restored OR @named::boolean
 RETURNING player_id, key, version, client_ms, created;
 
 -- Tells, for entries that were not written, what is stored and whether it is the very same write.

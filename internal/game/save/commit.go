@@ -89,7 +89,7 @@ func (s *Service) writeBatch(ctx context.Context, requests []write) ([]batch.Res
 
 func (s *Service) store(ctx context.Context, q *db.Queries, requests []write) (map[slot]state, error) {
 	states := make(map[slot]state, len(requests))
-	if err := s.upsert(ctx, q, requests, states); err != nil {
+	if err := s.upsert(ctx, q, requests, states, false); err != nil {
 		return nil, err
 	}
 	if err := addUnwritten(ctx, q, requests, states); err != nil {
@@ -100,25 +100,18 @@ func (s *Service) store(ctx context.Context, q *db.Queries, requests []write) (m
 
 // replaceRestored writes the entries that name a version which an operator put there.
 func (s *Service) replaceRestored(ctx context.Context, q *db.Queries, requests []write, states map[slot]state) error {
-	var (
-		again    []write
-		released db.SavesReleaseParams
-	)
+	var again []write
 	for _, request := range requests {
 		for _, entry := range request.entries {
 			if stored := states[slot{request.player, entry.Key}]; stored.restored && entry.names(stored.version) {
 				again = append(again, write{request.player, []Entry{entry}})
-				released.Players, released.Keys = append(released.Players, request.player), append(released.Keys, entry.Key)
 			}
 		}
 	}
 	if again == nil {
 		return nil
 	}
-	if err := q.SavesRelease(ctx, released); err != nil {
-		return fmt.Errorf("release restored saves: %w", err)
-	}
-	return s.upsert(ctx, q, again, states)
+	return s.upsert(ctx, q, again, states, true)
 }
 
 func judge(requests []write, states map[slot]state) ([]batch.Result[[]Outcome], error) {
@@ -164,11 +157,11 @@ func receipts(requests []write, results []batch.Result[[]Outcome]) (all []wallet
 	return all
 }
 
-// upsert writes the entries that are newer, and sets their states.
-func (s *Service) upsert(ctx context.Context, q *db.Queries, requests []write, states map[slot]state) error {
+// upsert writes the entries that are newer, or all if they have named a restored version, and sets their states.
+func (s *Service) upsert(ctx context.Context, q *db.Queries, requests []write, states map[slot]state, named bool) error {
 	n, now := len(requests), s.frame.Clock.Now()
 	rows := db.SavesWriteParams{
-		Now: now, History: !s.history.Paused(settings.OnlyName), KeptBefore: now.Add(-time.Duration(s.history.Only().Interval)),
+		Named: named, Now: now, History: !s.history.Paused(settings.OnlyName), KeptBefore: now.Add(-time.Duration(s.history.Only().Interval)),
 		Players: make([]id.ID, 0, n), Keys: make([]string, 0, n), Contents: make([][]byte, 0, n),
 		Timestamps: make([]int64, 0, n), Sizes: make([]int32, 0, n), Digests: make([][]byte, 0, n),
 	}

@@ -39,7 +39,7 @@ func (s *Service) Patch(ctx context.Context, player id.ID, entry Entry, patch []
 		}
 		outcome, err := state{
 			version: row.Version, timestamp: row.ClientMs, created: row.Created, deleted: row.Value == nil, restored: row.Restored,
-			repeated: entry.Timestamp == row.ClientMs && row.Value != nil && bytes.Equal(entry.digest(), row.Digest),
+			repeated: !row.Restored && entry.Timestamp == row.ClientMs && row.Value != nil && bytes.Equal(entry.digest(), row.Digest),
 		}.outcome(entry)
 		if err != nil || !applies {
 			return outcome, err

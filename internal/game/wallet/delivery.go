@@ -83,13 +83,6 @@ func (s *Service) Acknowledge(ctx context.Context, tx *pg.Tx, receipts []Receipt
 // caller has just stored as a new version. It returns how many of them wait again.
 func (s *Service) Rewind(ctx context.Context, tx *pg.Tx, player id.ID, key string, to, as int64) (offered int, err error) {
 	q := db.New(tx)
-	moved, err := q.ReceiptsMoved(ctx, db.ReceiptsMovedParams{PlayerID: player, SaveKey: key, Version: to})
-	if err != nil {
-		return 0, fmt.Errorf("read past receipts: %w", err)
-	}
-	if moved > 0 {
-		return 0, fault.New(fault.Conflict, "delivery_acknowledged", "version %d holds goods that have since gone into another key, so the player would have them twice", to)
-	}
 	reopened, err := q.ReceiptsReopen(ctx, db.ReceiptsReopenParams{PlayerID: player, SaveKey: key, Version: to, NewVersion: as})
 	if err != nil {
 		return 0, fmt.Errorf("offer deliveries again: %w", err)
@@ -98,6 +91,14 @@ func (s *Service) Rewind(ctx context.Context, tx *pg.Tx, player id.ID, key strin
 	held, err := q.ReceiptsRenew(ctx, db.ReceiptsRenewParams{PlayerID: player, SaveKey: key, Version: to, NewVersion: as, Now: s.frame.Clock.Now()})
 	if err != nil {
 		return 0, fmt.Errorf("end deliveries again: %w", err)
+	}
+	// Asked last, when no write to another key can take one of them in any more.
+	moved, err := q.ReceiptsMoved(ctx, db.ReceiptsMovedParams{PlayerID: player, SaveKey: key, Version: to})
+	if err != nil {
+		return 0, fmt.Errorf("read past receipts: %w", err)
+	}
+	if moved > 0 {
+		return 0, fault.New(fault.Conflict, "delivery_acknowledged", "version %d holds goods that have since gone into another key, so the player would have them twice", to)
 	}
 	return len(slices.DeleteFunc(reopened, func(delivery id.ID) bool { return slices.Contains(held, delivery) })), nil
 }
