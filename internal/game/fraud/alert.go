@@ -23,8 +23,8 @@ import (
 // alertsAnHour keeps a mistaken rule, which every player breaks, from burying the channels.
 const alertsAnHour = 20
 
-func (s *Service) alert(ctx context.Context, tx *pg.Tx, rule string, opened []*suspect, banned []id.ID) error {
-	q, hour := db.New(tx), s.frame.Clock.Now().Truncate(time.Hour)
+func (s *Service) alert(ctx context.Context, tx *pg.Tx, rule string, now time.Time, opened []*suspect, banned []id.ID) error {
+	q, hour := db.New(tx), now.Truncate(time.Hour)
 	cases, err := q.FraudCasesSince(ctx, db.FraudCasesSinceParams{Rule: rule, Since: hour, Most: int32(alertsAnHour + len(opened))})
 	if err != nil {
 		return fmt.Errorf("count recent cases: %w", err)
@@ -40,7 +40,7 @@ func (s *Service) alert(ctx context.Context, tx *pg.Tx, rule string, opened []*s
 			card.Title += ", and the player banned"
 		}
 		for _, finding := range found.first.Findings {
-			card.Text += "Expected " + finding.Expected + "; found " + finding.Found + ".\n"
+			card.Text += "Expected " + shorten(finding.Expected, maxEquationBytes) + "; found " + shorten(finding.Found, maxEquationBytes) + ".\n"
 		}
 		page := "/tables/fraud-cases/row?id=" + found.caseID.String()
 		if err := s.frame.Channels.Send(ctx, tx, notify.Message{Key: "fraud:" + found.caseID.String(), Page: page, Player: found.player, Card: card}); err != nil {
@@ -67,9 +67,7 @@ func describe(summary *profile.Summary) []provider.Field {
 	fields := []provider.Field{
 		{Name: "Player", Value: summary.Nickname + " (" + summary.ID.String() + ")"},
 		{Name: "Joined", Value: summary.CreatedAt.UTC().Format(time.DateOnly)},
-		{Name: "Profile", Value: list(summary.Fields, func(value input.Raw) string {
-			return provider.Fit(string(value), longestValue, func(rune) int { return 1 })
-		})},
+		{Name: "Profile", Value: list(summary.Fields, func(value input.Raw) string { return shorten(string(value), longestValue) })},
 		{Name: "Balances", Value: amounts(summary.Balances)},
 		{Name: "Spent", Value: amounts(summary.Spent)},
 	}
@@ -77,6 +75,10 @@ func describe(summary *profile.Summary) []provider.Field {
 		fields = append(fields, provider.Field{Name: "VIP", Value: "no. " + strconv.FormatInt(summary.VIPSerial, 10)})
 	}
 	return fields
+}
+
+func shorten(text string, characters int) string {
+	return provider.Fit(text, characters, func(rune) int { return 1 })
 }
 
 func list[Value any](all map[string]Value, write func(Value) string) string {

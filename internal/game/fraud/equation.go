@@ -7,6 +7,8 @@ import (
 	"go/constant"
 	"go/parser"
 	"go/token"
+	"math/big"
+	"regexp"
 	"strconv"
 	"strings"
 
@@ -24,8 +26,8 @@ type equation struct {
 	operands    []operand
 }
 
-// term is unknown where the profile lacks a field, or a divisor is 0.
-type term func(profile.Fields) constant.Value
+// term is nil where the profile lacks a field, or a divisor is 0.
+type term func(profile.Fields) *big.Rat
 
 // operand is a field, or one item of a field of counts.
 type operand struct {
@@ -33,13 +35,38 @@ type operand struct {
 	item  *string
 }
 
+var (
+	wordPattern   = regexp.MustCompile(`\w+`)
+	numberPattern = regexp.MustCompile(`^[0-9_.]+(?:[eE][-+]?[0-9]{1,3})?$`)
+	operations    = map[token.Token]func(result, x, y *big.Rat) *big.Rat{
+		token.ADD: (*big.Rat).Add, token.SUB: (*big.Rat).Sub, token.MUL: (*big.Rat).Mul, token.QUO: (*big.Rat).Quo,
+	}
+)
+
+// asGo lets a field be named map or range, and an item be in single quotes as in a path. It keeps every position.
+func asGo(text string) string {
+	if !strings.Contains(text, `"`) {
+		text = strings.ReplaceAll(text, "'", `"`)
+	}
+	return wordPattern.ReplaceAllStringFunc(text, func(word string) string {
+		if token.IsKeyword(word) {
+			return strings.ToUpper(word)
+		}
+		return word
+	})
+}
+
+// typed returns a node as the operator wrote it.
+func (e *equation) typed(node ast.Node) string { return e.text[node.Pos()-1 : node.End()-1] }
+
 func parseEquation(text string) (*equation, error) {
-	parsed, err := parser.ParseExpr(text)
+	text = strings.ReplaceAll(strings.TrimSpace(text), "\n", " ") // Go would end the expression at a line break.
+	parsed, err := parser.ParseExpr(asGo(text))
 	compared, _ := ast.Unparen(parsed).(*ast.BinaryExpr)
 	if err != nil || compared == nil || compared.Op.Precedence() != token.EQL.Precedence() {
 		return nil, errors.New(`expected two sides with ==, !=, <, <=, > or >= between them, such as gold == earned - spent, or bag["1001"] <= level * 10`)
 	}
-	e := &equation{text: strings.TrimSpace(text), comparison: compared.Op}
+	e := &equation{text: text, comparison: compared.Op}
 	if e.left, err = e.compile(compared.X); err == nil {
 		e.right, err = e.compile(compared.Y)
 	}
@@ -50,25 +77,26 @@ func parseEquation(text string) (*equation, error) {
 }
 
 func (e *equation) compile(node ast.Expr) (term, error) {
-	if named, ok := operandOf(node); ok {
+	if named, ok := e.operandOf(node); ok {
 		e.operands = append(e.operands, named)
 		return named.value, nil
 	}
 	switch node := ast.Unparen(node).(type) {
 	case *ast.BasicLit:
-		if value := decimal(node.Value); value.Kind() != constant.Unknown && (node.Kind == token.INT || node.Kind == token.FLOAT) {
-			return func(profile.Fields) constant.Value { return value }, nil
+		if numberPattern.MatchString(node.Value) {
+			value := decimal(strings.ReplaceAll(node.Value, "_", ""))
+			return func(profile.Fields) *big.Rat { return value }, nil
 		}
 	case *ast.UnaryExpr:
 		if node.Op == token.SUB {
 			return e.compile(&ast.BinaryExpr{X: &ast.BasicLit{Kind: token.INT, Value: "0"}, Op: token.SUB, Y: node.X})
 		}
 	case *ast.BinaryExpr:
-		if node.Op == token.ADD || node.Op == token.SUB || node.Op == token.MUL || node.Op == token.QUO {
+		if operations[node.Op] != nil {
 			return e.compileArithmetic(node)
 		}
 	}
-	return nil, fmt.Errorf("expected a number, a field or a sum of them with +, -, * and / at position %d", node.Pos())
+	return nil, fmt.Errorf("expected a number, a field or a sum of them with +, -, * and /, not %s", e.typed(node))
 }
 
 func (e *equation) compileArithmetic(node *ast.BinaryExpr) (term, error) {
@@ -77,16 +105,17 @@ func (e *equation) compileArithmetic(node *ast.BinaryExpr) (term, error) {
 		return nil, err
 	}
 	right, err := e.compile(node.Y)
-	return func(fields profile.Fields) constant.Value {
+	operation := operations[node.Op]
+	return func(fields profile.Fields) *big.Rat {
 		x, y := left(fields), right(fields)
-		if node.Op == token.QUO && constant.Sign(y) == 0 {
-			return constant.MakeUnknown()
+		if x == nil || y == nil || node.Op == token.QUO && y.Sign() == 0 {
+			return nil
 		}
-		return constant.BinaryOp(x, node.Op, y)
+		return operation(new(big.Rat), x, y)
 	}, err
 }
 
-func operandOf(node ast.Expr) (operand, bool) {
+func (e *equation) operandOf(node ast.Expr) (operand, bool) {
 	var (
 		holder ast.Expr
 		item   *string
@@ -95,20 +124,21 @@ func operandOf(node ast.Expr) (operand, bool) {
 	case *ast.Ident:
 		holder = node
 	case *ast.SelectorExpr:
-		holder, item = node.X, &node.Sel.Name
+		holder, item = node.X, new(e.typed(node.Sel))
 	case *ast.IndexExpr:
 		if index, ok := node.Index.(*ast.BasicLit); ok {
-			name, err := strconv.Unquote(index.Value)
-			if holder, item = node.X, &name; err != nil {
-				name = index.Value
+			name := e.typed(index)
+			if unquoted, err := strconv.Unquote(name); err == nil {
+				name = unquoted
 			}
+			holder, item = node.X, new(strings.Trim(name, "'"))
 		}
 	}
 	field, ok := holder.(*ast.Ident)
 	if !ok {
 		return operand{}, false
 	}
-	return operand{field.Name, item}, true
+	return operand{e.typed(field), item}, true
 }
 
 func (o operand) String() string {
@@ -134,17 +164,18 @@ func (o operand) text(fields profile.Fields) string {
 	return amount
 }
 
-func (o operand) value(fields profile.Fields) constant.Value { return decimal(o.text(fields)) }
+func (o operand) value(fields profile.Fields) *big.Rat { return decimal(o.text(fields)) }
 
-// decimal is unknown for anything but a number.
-func decimal(text string) constant.Value {
+// decimal is nil for anything but a number.
+func decimal(text string) *big.Rat {
 	if whole, err := strconv.ParseInt(text, 10, 64); err == nil {
-		return constant.MakeInt64(whole)
+		return new(big.Rat).SetInt64(whole)
 	}
-	return constant.MakeFromLiteral(text, token.FLOAT, 0)
+	number, _ := new(big.Rat).SetString(text)
+	return number
 }
 
 func (e *equation) brokenBy(fields profile.Fields) bool {
 	left, right := e.left(fields), e.right(fields)
-	return left.Kind() != constant.Unknown && right.Kind() != constant.Unknown && !constant.Compare(left, e.comparison, right)
+	return left != nil && right != nil && !constant.Compare(constant.MakeInt64(int64(left.Cmp(right))), e.comparison, constant.MakeInt64(0))
 }

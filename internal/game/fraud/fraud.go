@@ -22,11 +22,10 @@ import (
 	"github.com/guildhall/guildhall/internal/platform/pg"
 )
 
-// Evidence is what one save broke.
+// Evidence is what one request broke.
 type Evidence struct {
-	Key      string    `json:"key"`
-	Version  int64     `json:"version"`
-	Findings []Finding `json:"findings"`
+	Saves    []profile.Source `json:"saves"`
+	Findings []Finding        `json:"findings"`
 }
 
 // suspect is a player who broke one rule, once or more, within one transaction's readings.
@@ -90,7 +89,7 @@ func (r *Rule) suspects(readings []profile.Reading) (suspects []*suspect) {
 		if findings == nil {
 			continue
 		}
-		evidence, found := Evidence{reading.Key, reading.Version, findings}, byPlayer[reading.Player]
+		evidence, found := Evidence{reading.Saves, findings}, byPlayer[reading.Player]
 		if found == nil {
 			found = &suspect{caseID: id.New(), player: reading.Player, first: evidence}
 			byPlayer[reading.Player], suspects = found, append(suspects, found)
@@ -136,7 +135,7 @@ func (s *Service) charge(ctx context.Context, tx *pg.Tx, name string, rule *Rule
 	if rule.Action == Log || len(opened) == 0 {
 		return nil
 	}
-	return s.alert(ctx, tx, name, opened, banned)
+	return s.alert(ctx, tx, name, now, opened, banned)
 }
 
 // author is how a rule signs its bans.

@@ -2,8 +2,6 @@ package fraud
 
 import (
 	"cmp"
-	"go/constant"
-	"go/token"
 	"slices"
 	"strconv"
 	"strings"
@@ -48,7 +46,7 @@ type Rule struct {
 // Ceiling is the most that a player can honestly have.
 type Ceiling struct {
 	Field string  `json:"field" maxLength:"64" doc:"A number, or counts, of the profile."`
-	Item  string  `json:"item,omitzero" maxLength:"128" doc:"One item of the counts. Without it, each item that has no ceiling of its own."`
+	Item  string  `json:"item,omitzero" maxLength:"128" doc:"One item of the counts, in quotes if it is a number. Without it, each item that has no ceiling of its own."`
 	Max   float64 `json:"max"`
 }
 
@@ -60,7 +58,15 @@ type limits struct {
 
 type limit struct {
 	text  string
-	value constant.Value
+	value float64
+}
+
+// exceededBy parses exactly only what a float cannot tell from the limit.
+func (l limit) exceededBy(amount gjson.Result) bool {
+	if l.text == "" || amount.Type != gjson.Number {
+		return false
+	}
+	return amount.Num > l.value || amount.Num == l.value && decimal(amount.Raw).Cmp(decimal(l.text)) > 0
 }
 
 // Finding is one thing in a profile that should be true and is not.
@@ -81,8 +87,7 @@ func prepare(_ string, r *Rule) error {
 		if _, twice := r.limits[n].byItem[ceiling.Item]; twice {
 			return fault.Field(fault.Item("ceilings", i), "has a ceiling already")
 		}
-		text := strconv.FormatFloat(ceiling.Max, 'f', -1, 64)
-		r.limits[n].byItem[ceiling.Item] = limit{text, decimal(text)}
+		r.limits[n].byItem[ceiling.Item] = limit{strconv.FormatFloat(ceiling.Max, 'f', -1, 64), ceiling.Max}
 	}
 	for i, text := range r.Equations {
 		if len(text) > maxEquationBytes {
@@ -130,22 +135,22 @@ func (r *Rule) refersTo(extraction *profile.Extraction) error {
 // check returns the first few things that are wrong with a profile.
 func (r *Rule) check(fields profile.Fields) (findings []Finding) {
 	for _, l := range r.limits {
-		weigh := func(item *string, amount string, most limit) {
-			if most.value != nil && constant.Compare(decimal(amount), token.GTR, most.value) && len(findings) < mostFindings {
+		weigh := func(item *string, amount gjson.Result, most limit) {
+			if most.exceededBy(amount) && len(findings) < mostFindings {
 				name := operand{l.field, item}.String()
-				findings = append(findings, Finding{name + " <= " + most.text, name + " = " + amount})
+				findings = append(findings, Finding{name + " <= " + most.text, name + " = " + amount.Raw})
 			}
 		}
 		value, general := gjson.ParseBytes(fields[l.field]), l.byItem[""]
 		if value.Type == gjson.Number {
-			weigh(nil, value.Raw, general)
+			weigh(nil, value, general)
 		} else if value.IsObject() {
 			value.ForEach(func(item, amount gjson.Result) bool {
 				most, own := l.byItem[item.Str]
 				if !own {
 					most = general
 				}
-				weigh(&item.Str, amount.Raw, most)
+				weigh(&item.Str, amount, most)
 				return true
 			})
 		}

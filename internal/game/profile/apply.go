@@ -66,7 +66,10 @@ func (s *Service) applyNext(ctx context.Context, tx *pg.Tx) (more bool, err erro
 	if err != nil {
 		return false, err
 	}
-	var readings []Reading
+	var (
+		readings []Reading
+		sources  []Source
+	)
 	extraction, news := s.Extraction.Only(), news{now: s.frame.Clock.Now()}
 	for i, w := range saves {
 		p := profiles[w.Player]
@@ -74,9 +77,13 @@ func (s *Service) applyNext(ctx context.Context, tx *pg.Tx) (more bool, err erro
 			continue
 		}
 		s.apply(extraction, p, w, &news)
+		if w.ByOperator {
+			continue
+		}
 		// The saves of one request are checked together, since an equation may span them.
-		if last := i+1 == len(saves) || saves[i+1].Player != w.Player || saves[i+1].batch != w.batch; last && !w.ByOperator {
-			readings = append(readings, Reading{w.Player, w.Key, w.Version, maps.Clone(p.fields)})
+		sources = append(sources, Source{w.Key, w.Version})
+		if i+1 == len(saves) || saves[i+1].Player != w.Player || saves[i+1].batch != w.batch {
+			readings, sources = append(readings, Reading{w.Player, sources, maps.Clone(p.fields)}), nil
 		}
 	}
 	if err := s.store(ctx, q, extraction, profiles); err != nil {
@@ -100,7 +107,7 @@ func take(ctx context.Context, q *db.Queries) (saves []written, more bool, err e
 	size := 0
 	for _, row := range rows {
 		var some []written
-		if err := json.Unmarshal(row.Excerpts, &some, jsontext.AllowDuplicateNames(true)); err != nil {
+		if err := json.Unmarshal(row.Excerpts, &some); err != nil {
 			return nil, false, fmt.Errorf("decode the excerpts %d: %w", row.ID, err)
 		}
 		for i := range some {
@@ -163,11 +170,12 @@ func (s *Service) store(ctx context.Context, q *db.Queries, extraction *Extracti
 	dropped := func(name string) bool { return extraction.Field(name) == nil }
 	for _, player := range slices.SortedFunc(maps.Keys(profiles), id.Compare) {
 		p := profiles[player]
-		if !p.changed {
+		held := len(p.fields)
+		maps.DeleteFunc(p.fields, func(name string, _ input.Raw) bool { return dropped(name) })
+		if !p.changed && len(p.fields) == held {
 			continue
 		}
-		maps.DeleteFunc(p.fields, func(name string, _ input.Raw) bool { return dropped(name) })
-		fields, err := json.Marshal(p.fields, jsontext.AllowDuplicateNames(true))
+		fields, err := json.Marshal(p.fields)
 		if err != nil {
 			return fmt.Errorf("encode the profile of %s: %w", player, err)
 		}

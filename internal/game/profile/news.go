@@ -1,14 +1,12 @@
 package profile
 
 import (
-	"bytes"
 	"context"
 	"fmt"
-	"slices"
 	"time"
 
 	"github.com/go-json-experiment/json"
-	"github.com/go-json-experiment/json/jsontext"
+	"github.com/tidwall/gjson"
 
 	"github.com/guildhall/guildhall/internal/db"
 	"github.com/guildhall/guildhall/internal/jobs"
@@ -48,7 +46,7 @@ func (n *news) note(field *Field, w written, before, after input.Raw) {
 	eventID := func(topic string) id.ID {
 		return id.Derive(fmt.Sprintf("%s:%d:%s:%s", topic, w.batch, w.Player, field.Name))
 	}
-	if field.Announce && !same(before, after) {
+	if field.Announce && !same(gjson.ParseBytes(before), gjson.ParseBytes(after)) {
 		n.changes = append(n.changes, jobs.Event[Change]{ID: eventID("field"), Player: w.Player, Payload: Change{field.Name, before, after}})
 	}
 	switch field.Name {
@@ -69,15 +67,6 @@ func wholeNumber(value input.Raw) *int64 {
 		return &number
 	}
 	return nil
-}
-
-// same looks past what jsonb changes in a value: its spacing, its order of keys and how a number is written.
-func same(a, b input.Raw) bool {
-	if x, y := wholeNumber(a), wholeNumber(b); x != nil && y != nil {
-		return *x == *y
-	}
-	x, y := jsontext.Value(slices.Clone(a)), jsontext.Value(slices.Clone(b))
-	return x.Canonicalize() == nil && y.Canonicalize() == nil && bytes.Equal(x, y)
 }
 
 func (s *Service) announce(ctx context.Context, tx *pg.Tx, n news) error {

@@ -11,7 +11,10 @@ import (
 	"github.com/tidwall/gjson"
 )
 
-var stepPattern = regexp.MustCompile(`^(?:\.([^.\[\]*\s]+(?: [^.\[\]*\s]+)*)|\[(\d+)\]|\['([^']*)'\]|\["([^"]*)"\])`)
+// mostEncodings keeps the time linear: with \u escapes, a megabyte has room for hundreds of layers.
+const mostEncodings = 4
+
+var stepPattern = regexp.MustCompile(`^(?:\.([^.\[\]*\s]+(?: [^.\[\]*\s]+)*)|\[0*(\d+)\]|\['([^']*)'\]|\["([^"]*)"\])`)
 
 // parsePath reads a path such as hero.level, $.slots[0].gold or bag['a.b']. An empty one is the whole value.
 func parsePath(path string) (steps []string, err error) {
@@ -23,7 +26,7 @@ func parsePath(path string) (steps []string, err error) {
 	}
 	for path != "" {
 		match := stepPattern.FindStringSubmatch(path)
-		if match == nil || strings.HasPrefix(match[1], "/") {
+		if match == nil || strings.Contains(match[1], "/") {
 			return nil, errors.New("expected a path such as hero.level, slots[0].gold or bag['a.b']")
 		}
 		steps, path = append(steps, strings.Join(match[1:], "")), path[len(match[0]):]
@@ -82,9 +85,13 @@ func (n *node) walk(value gjson.Result, readable bool, visit func(field *Field, 
 	}
 }
 
-// unwrap returns the value that a string holds as JSON, or else the value itself.
+// unwrap returns the value that a string holds as JSON, or else the value itself. Half a surrogate
+// pair, as in a name that was cut short, does not spoil the rest.
 func unwrap(value gjson.Result) gjson.Result {
-	for value.Type == gjson.String && jsontext.Value(value.Str).IsValid(jsontext.AllowDuplicateNames(true)) {
+	for range mostEncodings {
+		if value.Type != gjson.String || !jsontext.Value(value.Str).IsValid(jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true)) {
+			break
+		}
 		value = gjson.Parse(strings.TrimSpace(value.Str))
 	}
 	return value

@@ -10,7 +10,6 @@ import (
 	"fmt"
 
 	"github.com/go-json-experiment/json"
-	"github.com/go-json-experiment/json/jsontext"
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/tidwall/gjson"
 
@@ -35,10 +34,15 @@ type Fields map[string]input.Raw
 
 // Reading is a profile just after one request of its player's has been applied.
 type Reading struct {
-	Player  id.ID
-	Key     string
-	Version int64
-	Fields  Fields
+	Player id.ID
+	Saves  []Source
+	Fields Fields
+}
+
+// Source is a version of a save that the request wrote.
+type Source struct {
+	Key     string `json:"key"`
+	Version int64  `json:"version"`
 }
 
 // Service is the profiles of one game.
@@ -119,13 +123,13 @@ func (s *Service) Excerpt(key string, value input.Raw) input.Raw {
 			found.Unreadable = append(found.Unreadable, field.Name)
 		}
 	})
-	encoded, _ := json.Marshal(found, jsontext.AllowDuplicateNames(true)) // Each value has been checked.
+	encoded, _ := json.Marshal(found) // Each value has been checked.
 	return encoded
 }
 
 // Record implements save.Extractor.
 func (s *Service) Record(ctx context.Context, tx *pg.Tx, saves []save.Written) error {
-	encoded, err := json.Marshal(saves, jsontext.AllowDuplicateNames(true))
+	encoded, err := json.Marshal(saves)
 	if err == nil {
 		err = db.New(tx).ExtractionInsert(ctx, encoded)
 	}
