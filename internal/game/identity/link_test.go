@@ -2,9 +2,11 @@ package identity_test
 
 import (
 	"strconv"
+	"sync"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 
 	"github.com/guildhall/guildhall/internal/app/apptest"
 )
@@ -73,4 +75,21 @@ func TestAnyOtherLinkIsAConflictWithItsOwnCode(t *testing.T) {
 	assert.Equal(t, map[string]int{"linked": 1, "confirmation_required": 7}, statuses)
 	assert.Equal(t, map[string]int{"200": 1, "409 type_already_linked": 7},
 		apptest.Tally(apptest.Concurrently(8, func(i int) apptest.Reply { return w.link(blank, telegram, strconv.Itoa(10+i)) })))
+}
+
+func TestThoseWhoLoseTheRaceForAnIdentityAreLedToItsRoot(t *testing.T) {
+	w := newWorld(t)
+	winner, loser := w.Player(), w.Player()
+	tx, err := w.App().DB.Main.Begin(t.Context())
+	require.NoError(t, err)
+	_, err = tx.Exec(t.Context(), "INSERT INTO identities VALUES ('telegram', '1', $1, now(), '')", winner.ID)
+	require.NoError(t, err)
+
+	var losers sync.WaitGroup
+	losers.Go(func() { w.link(loser, telegram, "1").Has("other.id", "%q", winner.ID) })
+	losers.Go(func() { assert.Equal(t, winner.ID, w.miniApp("1").ID) })
+	w.Await(2, "pg_stat_activity WHERE datname = current_database() AND wait_event_type = 'Lock' AND query LIKE '%IdentityClaim%'")
+	require.NoError(t, tx.Commit(t.Context()))
+	losers.Wait()
+	assert.Equal(t, 2, w.Count("players"))
 }
