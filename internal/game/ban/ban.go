@@ -66,7 +66,7 @@ func New(frame game.Frame) *Service {
 		frame: frame, inForce: xsync.NewMap[id.ID, []restriction](),
 		imposed: frame.Metrics.NewCounterVec(prometheus.CounterOpts{Name: "bans_total", Help: "Bans that were imposed."}, []string{"level"}),
 		rules: settings.Declare(frame.Settings, settings.Spec[Rules]{
-			Kind: "bans", Summary: "The players who are exempt from automatic bans", Single: true, Editors: moderators(),
+			Kind: "bans", Summary: "The players who are exempt from automatic bans", Single: true,
 			WhenPaused: "Fraud rules ban nobody. Operators still can, and the bans in force stay.",
 		}),
 	}

@@ -249,6 +249,8 @@ func (r reader) expect(kind jsontext.Kind, what string) (jsontext.Token, error) 
 	if got := token.Kind(); got != kind && (kind != 't' || got != 'f') {
 		if got == '"' {
 			what += ", not text"
+		} else if got == '0' && kind == '"' {
+			what += ", not a number; put it in quotes"
 		}
 		return token, fault.Field("", "expected %s", what)
 	}
