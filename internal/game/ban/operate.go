@@ -51,8 +51,8 @@ func (s *Service) declareOperations() {
 		From: "bans", Sort: "-createdAt",
 		Columns: []table.Column{
 			table.ID("id").Detail(), table.Time("createdAt"), table.Player(), table.Text("level").Of(string(Mute), string(Hidden), string(Blocked)),
-			table.State("active", "appealed", "lifted", "expired").SQL(`CASE WHEN lifted_at IS NOT NULL THEN 'lifted' WHEN ends_at <= @now THEN 'expired'
-				WHEN appealed_at IS NOT NULL AND answered_at IS NULL THEN 'appealed' ELSE 'active' END`),
+			table.State("banned", "appealed", "lifted", "expired").SQL(`CASE WHEN lifted_at IS NOT NULL THEN 'lifted' WHEN ends_at <= @now THEN 'expired'
+				WHEN appealed_at IS NOT NULL AND answered_at IS NULL THEN 'appealed' ELSE 'banned' END`),
 			table.Text("reason"), table.Time("expiresAt").SQL("ends_at"), table.Text("author").Detail(), table.Time("liftedAt").Detail(),
 			table.Text("appeal").Detail(), table.Time("appealedAt").Detail(), table.Text("answer").Detail(),
 		},
@@ -64,7 +64,7 @@ func (s *Service) declareOperations() {
 		Name: "players.unban", Summary: "Lift all of a player's bans", Method: http.MethodPost, Path: "/players/{id}/unban", Roles: moderators(),
 	}, s.unban)
 	action.Declare(s.frame.Actions, action.Spec{
-		Name: "bans.lift", Summary: "Lift a ban", Method: http.MethodPost, Path: "/bans/{id}/lift", Roles: moderators(), On: "bans", While: []string{"active", "appealed"},
+		Name: "bans.lift", Summary: "Lift a ban", Method: http.MethodPost, Path: "/bans/{id}/lift", Roles: moderators(), On: "bans", While: []string{"banned", "appealed"},
 	}, s.liftOne)
 	action.Declare(s.frame.Actions, action.Spec{
 		Name: "bans.refuse-appeal", Summary: "Keep a ban, and tell the player why", Method: http.MethodPost, Path: "/bans/{id}/refuse-appeal",

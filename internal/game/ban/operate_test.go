@@ -79,7 +79,7 @@ func TestAnAppealReachesOperatorsOnceAndEndsWithItsAnswer(t *testing.T) {
 	p.Get("/v1/me/bans").Has("bans.#.answer", `["It is your account"]`)
 	p.Get("/v1/me").Fails(403, "banned")
 	appeal("Please").Fails(409, "nothing_to_appeal")
-	g.Ops.Table("bans").Has("rows.#.state", `["active"]`)
+	g.Ops.Table("bans").Has("rows.#.state", `["banned"]`)
 
 	impose(g.Ops, p, `{"level":"mute"}`).OK()
 	appeal("And this?").Has("bans.#.appeal", `["It was my brother","And this?"]`)

@@ -43,6 +43,9 @@ func prepareSet(_ string, set *Set) error {
 	if jsontext.Value(set.Values).Kind() != '{' {
 		return fault.Field("values", "expected an object")
 	}
+	if !jsontext.Value(set.Values).IsValid() {
+		return fault.Field("values", "an object has the same key twice")
+	}
 	return nil
 }
 
@@ -83,7 +86,7 @@ func merge(base, patch input.Raw) (input.Raw, error) {
 		return patch, nil
 	}
 	members, changes := map[string]input.Raw{}, map[string]input.Raw{}
-	err := json.Unmarshal(patch, &changes, jsontext.AllowDuplicateNames(true))
+	err := json.Unmarshal(patch, &changes)
 	if err == nil && jsontext.Value(base).Kind() == '{' {
 		err = json.Unmarshal(base, &members)
 	}

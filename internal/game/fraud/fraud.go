@@ -33,6 +33,8 @@ type suspect struct {
 	caseID, player id.ID
 	hits           int64
 	first, latest  Evidence
+	// proven is false while the rule has only been unable to read a field, as after a change to the client.
+	proven bool
 }
 
 // Service is the fraud rules and cases of one game.
@@ -86,7 +88,8 @@ func (r *Rule) suspects(readings []profile.Reading) (suspects []*suspect) {
 	byPlayer := map[id.ID]*suspect{}
 	for _, reading := range readings {
 		findings := r.check(reading.Fields)
-		if findings == nil {
+		proven := findings != nil
+		if findings = append(findings, r.blindTo(reading.Unreadable)...); findings == nil {
 			continue
 		}
 		evidence, found := Evidence{reading.Saves, findings}, byPlayer[reading.Player]
@@ -94,7 +97,7 @@ func (r *Rule) suspects(readings []profile.Reading) (suspects []*suspect) {
 			found = &suspect{caseID: id.New(), player: reading.Player, first: evidence}
 			byPlayer[reading.Player], suspects = found, append(suspects, found)
 		}
-		found.hits, found.latest = found.hits+1, evidence
+		found.hits, found.latest, found.proven = found.hits+1, evidence, found.proven || proven
 	}
 	return suspects
 }
@@ -102,7 +105,11 @@ func (r *Rule) suspects(readings []profile.Reading) (suspects []*suspect) {
 func (s *Service) charge(ctx context.Context, tx *pg.Tx, name string, rule *Rule, suspects []*suspect) error {
 	now := s.frame.Clock.Now()
 	rows := db.FraudCasesRecordParams{Rule: name, Action: string(rule.Action), Now: now}
+	var proven []id.ID
 	for _, found := range suspects {
+		if found.proven {
+			proven = append(proven, found.player)
+		}
 		first, _ := json.Marshal(found.first) // Its text has been in JSON before.
 		latest, _ := json.Marshal(found.latest)
 		rows.IDs, rows.Players, rows.Hits = append(rows.IDs, found.caseID), append(rows.Players, found.player), append(rows.Hits, found.hits)
@@ -117,7 +124,7 @@ func (s *Service) charge(ctx context.Context, tx *pg.Tx, name string, rule *Rule
 		if rule.BanFor != 0 {
 			sentence.EndsAt = new(now.Add(time.Duration(rule.BanFor)))
 		}
-		if banned, err = s.bans.Automatic(ctx, tx, author(name), sentence, rows.Players); err != nil {
+		if banned, err = s.bans.Automatic(ctx, tx, author(name), sentence, proven); err != nil {
 			return err
 		}
 	}

@@ -48,7 +48,7 @@ func onlyCase(g *apptest.Game, p apptest.Player, rule string) apptest.Reply {
 
 func bansOf(g *apptest.Game, p apptest.Player) apptest.Reply {
 	g.Await(0, "extractions")
-	return g.Ops.Table("bans", "playerId:eq:"+p.ID, "state:eq:active")
+	return g.Ops.Table("bans", "playerId:eq:"+p.ID, "state:eq:banned")
 }
 
 func TestACaseKeepsTheEvidenceOfEveryRequest(t *testing.T) {

@@ -163,3 +163,16 @@ func (r *Rule) check(fields profile.Fields) (findings []Finding) {
 	}
 	return findings
 }
+
+// blindTo returns a finding for each unreadable field that the rule needs, since a cheat could hide behind one.
+func (r *Rule) blindTo(unreadable []string) (findings []Finding) {
+	for _, name := range unreadable {
+		capped := slices.ContainsFunc(r.limits, func(l limits) bool { return l.field == name })
+		if capped || slices.ContainsFunc(r.equations, func(e *equation) bool {
+			return slices.ContainsFunc(e.operands, func(o operand) bool { return o.field == name })
+		}) {
+			findings = append(findings, Finding{name + " to be readable", name + " in another form, or too large"})
+		}
+	}
+	return findings
+}

@@ -85,3 +85,16 @@ func TestMistakenRulesAreRefused(t *testing.T) {
 	g.Ops.Put(path, `{"value":{"fields":[{"name":"gold","key":"k","type":"text"}]}}`).Fails(409, "setting_in_use")
 	g.Ops.Delete(path).Fails(409, "setting_in_use")
 }
+
+func TestAFieldThatARuleCannotReadOpensACaseButBansNobody(t *testing.T) {
+	g := start(t)
+	g.Set("fraud-rule/r", `{"ceilings":[{"field":"bag","max":10}],"equations":["gold <= earned"],"action":"ban"}`)
+	players := g.Players(3)
+	put(players[0], fmt.Sprintf(`{"bag":{"sword":11,%q:1}}`, strings.Repeat("padding", 10_000)), 1)
+	put(players[1], `{"gold":"lots","earned":1}`, 1)
+	put(players[2], `{"spent":"lots"}`, 1)
+	onlyCase(g, players[0], "r").Has("found", `"bag in another form, or too large"`)
+	onlyCase(g, players[1], "r").Has("found", `"gold in another form, or too large"`)
+	cases(g, players[2]).Has("rows", "[]")
+	assert.Zero(t, g.Count("bans"))
+}

@@ -83,7 +83,7 @@ func (s *Service) applyNext(ctx context.Context, tx *pg.Tx) (more bool, err erro
 		// The saves of one request are checked together, since an equation may span them.
 		sources = append(sources, Source{w.Key, w.Version})
 		if i+1 == len(saves) || saves[i+1].Player != w.Player || saves[i+1].batch != w.batch {
-			readings, sources = append(readings, Reading{w.Player, sources, maps.Clone(p.fields)}), nil
+			readings, sources = append(readings, Reading{w.Player, sources, maps.Clone(p.fields), slices.Clone(p.unreadable)}), nil
 		}
 	}
 	if err := s.store(ctx, q, extraction, profiles); err != nil {

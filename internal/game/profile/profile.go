@@ -37,6 +37,8 @@ type Reading struct {
 	Player id.ID
 	Saves  []Source
 	Fields Fields
+	// Unreadable names the fields that the saves hold in another form.
+	Unreadable []string
 }
 
 // Source is a version of a save that the request wrote.

@@ -66,6 +66,8 @@ func TestSupportComparesRestoresAndOverwrites(t *testing.T) {
 	support.Keyed().Put(savePath(nobody, key), `{"value":1}`).Fails(404, "player_not_found")
 	support.Keyed().Put(savePath(p, "a,b"), `{"value":1}`).Fails(422, "invalid_field").At("key")
 	support.Keyed().Put(path, `{"value":1,"basedOn":7}`).Fails(422, "invalid_field").At("basedOn")
+	support.Keyed().Put(savePath(p, "twice"), `{"value":{"a":1,"a":2}}`).OK()
+	p.Get("/v1/saves?keys=twice").Has("entries.0.value", `{"a":2}`)
 	support.Keyed().Put(path, `{}`).Fails(422, "invalid_field").At("value")
 	support.Keyed().Put(savePath(p, "large"), `{"value":"%s"}`, strings.Repeat("x", 1<<20-2)).Has("version", "1")
 

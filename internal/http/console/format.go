@@ -83,9 +83,9 @@ func tone(state string) string {
 	switch state {
 	case "sent", "approved", "published", "current", "active", "claimed", "delivered", "ok":
 		return "good"
-	case "pending", "waiting", "sending", "paused", "lagging":
+	case "pending", "waiting", "sending", "paused", "lagging", "open", "appealed", "deleting":
 		return "warn"
-	case "failed", "rejected", "silent":
+	case "failed", "rejected", "silent", "banned", "confirmed":
 		return "bad"
 	}
 	return ""
@@ -116,7 +116,7 @@ func example(column table.Column) string {
 
 // rowTitle names a row by the first of the usual columns that it has.
 func rowTitle(l listing) string {
-	for _, name := range []string{"title", "login", "name", "key", "action", "kind", "type", "resource", "host", "settings", "day"} {
+	for _, name := range []string{"title", "login", "name", "key", "rule", "action", "kind", "type", "resource", "host", "settings", "day"} {
 		if text := l.Rows.Get(0, name).Text; text != "" {
 			return text
 		}

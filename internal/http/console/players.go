@@ -67,6 +67,17 @@ func (v *visit) player() error {
 	return v.show(view.profile.Rows.Get(0, "nickname").Text, playerPage(v, view))
 }
 
+// isSlim reports whether a panel fits in half the page. JSON and each button take the room of two columns.
+func (l listing) isSlim() bool {
+	width := 2 * len(l.actions)
+	for _, column := range l.shown {
+		if width++; column.Type == table.TypeJSON {
+			width++
+		}
+	}
+	return width <= 4
+}
+
 func (p playerView) filter() string { return table.PlayerColumn + ":eq:" + p.id }
 
 func (v *visit) playerLinks(p playerView) (links []link) {

@@ -7,6 +7,7 @@ import (
 	"io"
 
 	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/guildhall/guildhall/internal/ops/idempotency"
 	"github.com/guildhall/guildhall/internal/ops/staff"
@@ -32,7 +33,7 @@ func (a *Action[In, Out]) Form() input.Field { return a.decoder.Describe() }
 
 // Run is Serve for an input that is not JSON yet.
 func (a *Action[In, Out]) Run(ctx context.Context, actor staff.Actor, in In) (out Out, err error) {
-	encoded, err := json.Marshal(in)
+	encoded, err := json.Marshal(in, jsontext.AllowDuplicateNames(true))
 	if err != nil {
 		return out, fault.New(fault.Invalid, "invalid_text", "the input of %s cannot be written as JSON: %v", a.Name, err)
 	}
@@ -72,7 +73,7 @@ func (a *Action[In, Out]) Serve(ctx context.Context, request Request) (out Out, 
 
 // held writes the input afresh, so that equal requests have equal bytes.
 func (a *Action[In, Out]) held(request Request, in *In) (held Held, err error) {
-	if request.Input, err = json.Marshal(in); err != nil {
+	if request.Input, err = json.Marshal(in, jsontext.AllowDuplicateNames(true)); err != nil {
 		return held, fmt.Errorf("encode the input of %s: %w", a.Name, err)
 	}
 	return Held{Request: request, Action: a.Name, Reason: reasonOf(in)}, nil

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/guildhall/guildhall/internal/db"
 	"github.com/guildhall/guildhall/internal/jobs"
@@ -47,7 +48,7 @@ func NewKey[Request any](caller id.ID, name, operation string, request Request) 
 	if err := input.CheckText(name); err != nil {
 		return Key{}, fault.Under(header, err)
 	}
-	encoded, err := json.Marshal(request, json.Deterministic(true))
+	encoded, err := json.Marshal(request, json.Deterministic(true), jsontext.AllowDuplicateNames(true))
 	if err != nil {
 		return Key{}, fmt.Errorf("encode a request to %s: %w", operation, err)
 	}

@@ -11,7 +11,7 @@ import (
 
 var (
 	wordStart = regexp.MustCompile(`([a-z0-9])([A-Z])`)
-	acronym   = regexp.MustCompile(`\b(id|url|pid)(s?)\b`)
+	acronym   = regexp.MustCompile(`\b(id|url|pid|vip)(s?)\b`)
 )
 
 // Title writes a name such as createdAt or failed-jobs as people read it.
