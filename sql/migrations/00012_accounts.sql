@@ -41,7 +41,7 @@ CREATE TABLE recovery_codes (
 
 CREATE TABLE invitations (
     player_id  uuid PRIMARY KEY REFERENCES players,
-    inviter_id uuid REFERENCES players, -- NULL once the inviter is deleted.
+    inviter_id uuid CONSTRAINT inviter_player_id_fkey REFERENCES players, -- NULL once the inviter is deleted.
     created_at timestamptz NOT NULL,
     CHECK (inviter_id <> player_id)
 );

@@ -56,6 +56,8 @@ func unruled(t *testing.T, g *apptest.Game) []string {
 func TestEveryColumnOfPlayerIDsHasAPrivacyRule(t *testing.T) {
 	g := apptest.New(t)
 	assert.Empty(t, unruled(t, g), "declare a privacy.Rule for each")
+	assert.Empty(t, texts(t, g, `SELECT conname::text FROM pg_constraint WHERE confrelid = 'players'::regclass AND conname NOT LIKE '%_player_id_fkey'`),
+		"pg.NoSuchPlayer goes by this name")
 	g.Exec("CREATE TABLE pets (player_id uuid, giver uuid REFERENCES players)")
 	assert.ElementsMatch(t, []string{"pets.player_id", "pets.giver"}, unruled(t, g))
 }
@@ -111,7 +113,7 @@ func TestAPlayerTakesTheirDataAndLeavesOnlyFinancialRecords(t *testing.T) {
 	friend.Post("/v1/identities/telegram/link", `{"token":%q}`, initData).Has("status", `"linked"`)
 	friend.Post("/v1/players/lookup", `{"ids":[%q]}`, p.ID).Has("players", "[]")
 	friend.Get("/v1/friends").Has("friends", "[]")
-	friend.Get("/v1/inbox").Has(`items.#(kind=="likes").data`, `{"count":0,"likers":[]}`)
+	friend.Get("/v1/inbox").Has(`items.#(kind=="likes")`, "")
 	g.Ops.Keyed().Post("/ops/v1/players/"+p.ID+"/wallet/grant", `{"rewards":[{"resource":"pearls","amount":1}]}`).Fails(404, "player_not_found")
 	for range 2 {
 		friend.Get("/v1/leaderboards/lifetime").Has("entries.#.[rank,playerId]", `[[1,%q]]`, friend.ID)

@@ -52,7 +52,8 @@ func state(err error) string {
 	return ""
 }
 
-// NoSuchPlayer reports whether a row was refused because its player does not exist.
+// NoSuchPlayer reports whether a row was refused because its player does not exist. Every foreign
+// key to players has a name that ends so.
 func NoSuchPlayer(err error) bool {
 	refusal, ok := errors.AsType[*pgconn.PgError](err)
 	return ok && strings.HasSuffix(refusal.ConstraintName, "_player_id_fkey")
