@@ -2,14 +2,6 @@
 package app
 
 import (
-	"github.com/guildhall/guildhall/internal/game/ban"
-	"github.com/guildhall/guildhall/internal/game/build"
-	"github.com/guildhall/guildhall/internal/game/fraud"
-	"github.com/guildhall/guildhall/internal/game/identity"
-	"github.com/guildhall/guildhall/internal/game/profile"
-	"github.com/guildhall/guildhall/internal/game/social"
-	"github.com/guildhall/guildhall/internal/ops/privacy"
-
 	"cmp"
 	"context"
 	"errors"
@@ -22,11 +14,17 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 
 	"github.com/guildhall/guildhall/internal/game"
+	"github.com/guildhall/guildhall/internal/game/ban"
+	"github.com/guildhall/guildhall/internal/game/build"
+	"github.com/guildhall/guildhall/internal/game/fraud"
+	"github.com/guildhall/guildhall/internal/game/identity"
 	"github.com/guildhall/guildhall/internal/game/inbox"
 	"github.com/guildhall/guildhall/internal/game/leaderboard"
 	"github.com/guildhall/guildhall/internal/game/mail"
 	"github.com/guildhall/guildhall/internal/game/player"
+	"github.com/guildhall/guildhall/internal/game/profile"
 	"github.com/guildhall/guildhall/internal/game/save"
+	"github.com/guildhall/guildhall/internal/game/social"
 	"github.com/guildhall/guildhall/internal/game/wallet"
 	"github.com/guildhall/guildhall/internal/http/console"
 	"github.com/guildhall/guildhall/internal/http/fast"
@@ -46,6 +44,7 @@ import (
 	"github.com/guildhall/guildhall/internal/ops/idempotency"
 	"github.com/guildhall/guildhall/internal/ops/invariant"
 	"github.com/guildhall/guildhall/internal/ops/notify"
+	"github.com/guildhall/guildhall/internal/ops/privacy"
 	"github.com/guildhall/guildhall/internal/ops/rehearsal"
 	"github.com/guildhall/guildhall/internal/ops/settings"
 	"github.com/guildhall/guildhall/internal/ops/stats"

@@ -29,6 +29,7 @@ const firstRelease = `
 	INSERT INTO inbox_items (id, player_id, created_at, paid_for, kind, source, title, body, rewards)
 	VALUES (gen_random_uuid(), '{b}', now(), false, 'gift', 'gift:1', '', '', '[]');
 	INSERT INTO ledger (player_id, amount, balance, created_at, resource, source, reason) VALUES ('{a}', 5, 5, now(), 'gems', 'inbox:{a}', 'mail');
+	INSERT INTO saves (player_id, key, value, client_ms, version, written_at, size, created) VALUES ('{a}', 'k', '{"level":3}', 5, 4, now(), 11, false);
 	INSERT INTO balances VALUES ('{a}', 'gems', 5)`
 
 func TestAGameOfTheFirstReleaseOpensWhole(t *testing.T) {
@@ -57,5 +58,14 @@ func TestAGameOfTheFirstReleaseOpensWhole(t *testing.T) {
 	bo.Get("/v1/inbox").Has("items.#", "2")
 	desk.Post("/ops/v1/mail/"+mail+"/recall", "").Has("claimed", "1")
 	bo.Get("/v1/inbox").Has("items.#.kind", `["gift"]`)
-	g.Guest.Activate("device of Ann").Get("/v1/wallet").Has("balances.gems", "5")
+
+	ann := g.Guest.Activate("device of Ann")
+	ann.Get("/v1/wallet").Has("balances.gems", "5")
+	ann.Put("/v1/saves", `{"entries":[{"key":"k","value":{"level":4},"timestamp":6}]}`).Has("results.0.version", "5")
+	ann.Get("/v1/me/export").Has("data.earlierSaves.#.[version,value.level]", "[[4,3]]")
+	bo.Post("/v1/recover", `{"code":%q,"switchTo":%q}`, ann.Post("/v1/me/recovery-code", "").OK().Text("code"), a).Has("status", `"switched"`)
+	g.Guest.Activate("device of Bo").Delete("/v1/me").OK()
+	g.Advance("336h")
+	g.RunJob("players.erase")
+	desk.Table("players").Has("rows.#.id", "[%q]", b)
 }

@@ -12,6 +12,28 @@ import (
 	"github.com/guildhall/guildhall/internal/platform/id"
 )
 
+const extractionImpose = `-- name: ExtractionImpose :exec
+INSERT INTO extractions (players, keys, versions, excerpts, by_operator)
+VALUES (ARRAY[$1::uuid], ARRAY[$2::text], ARRAY[$3::bigint], ARRAY[$4::bytea], true)
+`
+
+type ExtractionImposeParams struct {
+	PlayerID id.ID
+	Key      string
+	Version  int64
+	Excerpt  []byte
+}
+
+func (q *Queries) ExtractionImpose(ctx context.Context, arg ExtractionImposeParams) error {
+	_, err := q.db.Exec(ctx, extractionImpose,
+		arg.PlayerID,
+		arg.Key,
+		arg.Version,
+		arg.Excerpt,
+	)
+	return err
+}
+
 const historyExpire = `-- name: HistoryExpire :execrows
 DELETE FROM save_history WHERE ctid = ANY(array(SELECT old.ctid FROM save_history old WHERE old.replaced_at < $1 ORDER BY old.replaced_at LIMIT $2::int))
 `
@@ -35,6 +57,7 @@ WITH due AS (
 ), placed AS (
     SELECT h.player_id, h.key, h.version, h.size, h.replaced_at, h.fresh,
            row_number() OVER (PARTITION BY h.player_id, h.key ORDER BY h.replaced_at DESC, h.version DESC) <= $2::bigint
+           OR h.lost AND row_number() OVER (PARTITION BY h.player_id, h.key, h.lost ORDER BY h.replaced_at DESC, h.version DESC) <= $2::bigint
            OR row_number() OVER (PARTITION BY h.player_id, h.key, date_trunc('day', h.replaced_at, 'UTC') ORDER BY h.replaced_at, h.version) = 1 AS wanted
     FROM save_history h WHERE h.player_id = ANY(array(SELECT player_id FROM due))
 ), judged AS (
@@ -57,7 +80,7 @@ type HistoryThinParams struct {
 }
 
 // Applies the policy to some of the players who have new versions, and returns how many that was.
-// Of each key it keeps the newest few and the first to be replaced on each day; then, of all a
+// Of each key it keeps the newest few, as many of those that were lost at a stroke, and the first to be replaced on each day; then, of all a
 // player's, as many as fit, the newest first.
 func (q *Queries) HistoryThin(ctx context.Context, arg HistoryThinParams) (int64, error) {
 	row := q.db.QueryRow(ctx, historyThin, arg.Most, arg.Recent, arg.Bytes)

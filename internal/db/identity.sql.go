@@ -86,6 +86,26 @@ func (q *Queries) AccountIdentities(ctx context.Context, playerID id.ID) ([]Acco
 	return items, nil
 }
 
+const accountReclaim = `-- name: AccountReclaim :exec
+WITH code AS (
+    DELETE FROM recovery_codes c WHERE c.player_id = $1
+), released AS (
+    DELETE FROM identities i WHERE i.player_id = $1 AND ($2::boolean OR i.type = $3)
+)
+UPDATE players p SET delete_at = NULL WHERE p.id = $1
+`
+
+type AccountReclaimParams struct {
+	PlayerID      id.ID
+	AllIdentities bool
+	Type          *string
+}
+
+func (q *Queries) AccountReclaim(ctx context.Context, arg AccountReclaimParams) error {
+	_, err := q.db.Exec(ctx, accountReclaim, arg.PlayerID, arg.AllIdentities, arg.Type)
+	return err
+}
+
 const accountsNoteLeft = `-- name: AccountsNoteLeft :exec
 UPDATE players p SET left_at = CASE WHEN p.left_at IS NULL THEN $1::timestamptz END
 WHERE p.id = ANY($2::uuid[]) AND (p.left_at IS NULL) <> EXISTS (SELECT FROM devices d WHERE d.player_id = p.id OR d.home_id = p.id)
@@ -190,6 +210,20 @@ UPDATE devices SET player_id = home_id, via = NULL, home_id = NULL, tag = gen_ra
 
 func (q *Queries) DevicesSendHome(ctx context.Context, hashes [][]byte) error {
 	_, err := q.db.Exec(ctx, devicesSendHome, hashes)
+	return err
+}
+
+const identitiesMove = `-- name: IdentitiesMove :exec
+UPDATE identities SET player_id = $1 WHERE player_id = $2
+`
+
+type IdentitiesMoveParams struct {
+	ToID   id.ID
+	FromID id.ID
+}
+
+func (q *Queries) IdentitiesMove(ctx context.Context, arg IdentitiesMoveParams) error {
+	_, err := q.db.Exec(ctx, identitiesMove, arg.ToID, arg.FromID)
 	return err
 }
 

@@ -183,7 +183,7 @@ FROM (
            unnest($4::text[]) AS language, unnest($5::text[]) AS country, unnest($6::text[]) AS address
 ) w
 JOIN LATERAL (SELECT free.hash FROM devices free WHERE free.hash = w.hash FOR NO KEY UPDATE SKIP LOCKED) held ON true
-WHERE d.hash = held.hash
+WHERE d.hash = held.hash AND d.hash = ANY($1::bytea[])
 `
 
 type DevicesDescribeParams struct {
@@ -250,6 +250,7 @@ func (q *Queries) EpochsEnd(ctx context.Context, arg EpochsEndParams) ([]EpochsE
 }
 
 const invitationsInsert = `-- name: InvitationsInsert :many
+
 INSERT INTO invitations (player_id, inviter_id, created_at)
 SELECT p.id, inviter.id, $1
 FROM (SELECT unnest($2::uuid[]) AS player_id, unnest($3::uuid[]) AS inviter_id) w
@@ -271,6 +272,7 @@ type InvitationsInsertRow struct {
 	InviterID id.ID
 }
 
+// The second keeps a plan from an empty table to the index.
 // The inviter must have come first, which rules out the player and any circle. The lock passes
 // over one who is being deleted, where the foreign key would fail.
 func (q *Queries) InvitationsInsert(ctx context.Context, arg InvitationsInsertParams) ([]InvitationsInsertRow, error) {

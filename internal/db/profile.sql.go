@@ -38,15 +38,6 @@ func (q *Queries) CheckVIPSerials(ctx context.Context, most int32) ([]string, er
 	return items, nil
 }
 
-const extractionInsert = `-- name: ExtractionInsert :exec
-INSERT INTO extractions (excerpts) VALUES ($1)
-`
-
-func (q *Queries) ExtractionInsert(ctx context.Context, excerpts []byte) error {
-	_, err := q.db.Exec(ctx, extractionInsert, excerpts)
-	return err
-}
-
 const extractionsLock = `-- name: ExtractionsLock :exec
 SELECT pg_advisory_xact_lock('extractions'::regclass::int, 0)
 `
@@ -61,13 +52,13 @@ const extractionsTake = `-- name: ExtractionsTake :many
 WITH taken AS (
     DELETE FROM extractions e WHERE e.id = ANY(array(
         SELECT oldest.id FROM (
-            SELECT x.id, sum(octet_length(x.excerpts)) OVER (ORDER BY x.id) - octet_length(x.excerpts) AS before
+            SELECT x.id, sum(pg_column_size(x.excerpts)) OVER (ORDER BY x.id) - pg_column_size(x.excerpts) AS before
             FROM extractions x ORDER BY x.id LIMIT $1::int
         ) oldest WHERE oldest.before < $2::bigint
     ))
-    RETURNING e.id, e.excerpts
+    RETURNING e.id, e.by_operator, e.players, e.keys, e.versions, e.excerpts, pg_column_size(e.excerpts)::bigint AS size
 )
-SELECT id, excerpts FROM taken ORDER BY id
+SELECT id, by_operator, players, keys, versions, excerpts, size FROM taken ORDER BY id
 `
 
 type ExtractionsTakeParams struct {
@@ -76,8 +67,13 @@ type ExtractionsTakeParams struct {
 }
 
 type ExtractionsTakeRow struct {
-	ID       int64
-	Excerpts []byte
+	ID         int64
+	ByOperator bool
+	Players    []id.ID
+	Keys       []string
+	Versions   []int64
+	Excerpts   [][]byte
+	Size       int64
 }
 
 // Takes the oldest: the first, and those after it while they are within the bytes.
@@ -90,7 +86,15 @@ func (q *Queries) ExtractionsTake(ctx context.Context, arg ExtractionsTakeParams
 	var items []ExtractionsTakeRow
 	for rows.Next() {
 		var i ExtractionsTakeRow
-		if err := rows.Scan(&i.ID, &i.Excerpts); err != nil {
+		if err := rows.Scan(
+			&i.ID,
+			&i.ByOperator,
+			&i.Players,
+			&i.Keys,
+			&i.Versions,
+			&i.Excerpts,
+			&i.Size,
+		); err != nil {
 			return nil, err
 		}
 		items = append(items, i)
@@ -102,7 +106,7 @@ func (q *Queries) ExtractionsTake(ctx context.Context, arg ExtractionsTakeParams
 }
 
 const playerProgress = `-- name: PlayerProgress :one
-SELECT coalesce((SELECT f.fields FROM profiles f WHERE f.player_id = $1), '{}')::jsonb AS fields,
+SELECT coalesce((SELECT f.fields FROM profiles f WHERE f.player_id = $1), '{}')::json AS fields,
        coalesce((SELECT v.serial FROM vips v WHERE v.player_id = $1), 0)::bigint AS vip_serial
 `
 
@@ -143,7 +147,7 @@ func (q *Queries) PlayerSummary(ctx context.Context, argID id.ID) ([]byte, error
 }
 
 const profilesGet = `-- name: ProfilesGet :many
-SELECT w.id::uuid AS player_id, f.fields, coalesce(f.unreadable, '')::text AS unreadable
+SELECT w.id::uuid AS player_id, coalesce(f.fields::text, '')::text AS fields, coalesce(f.unreadable, '')::text AS unreadable
 FROM (SELECT unnest($1::uuid[]) AS id) w
 LEFT JOIN LATERAL (SELECT player_id, updated_at, fields, unreadable FROM profiles WHERE player_id = w.id LIMIT 1) f ON true
 WHERE f.player_id IS NOT NULL OR (SELECT true FROM players p WHERE p.id = w.id)
@@ -151,7 +155,7 @@ WHERE f.player_id IS NOT NULL OR (SELECT true FROM players p WHERE p.id = w.id)
 
 type ProfilesGetRow struct {
 	PlayerID   id.ID
-	Fields     []byte
+	Fields     string
 	Unreadable string
 }
 
@@ -176,27 +180,53 @@ func (q *Queries) ProfilesGet(ctx context.Context, players []id.ID) ([]ProfilesG
 	return items, nil
 }
 
-const profilesPut = `-- name: ProfilesPut :exec
+const profilesInsert = `-- name: ProfilesInsert :exec
 INSERT INTO profiles (player_id, fields, unreadable, updated_at)
-SELECT unnest($1::uuid[]), unnest($2::jsonb[]), unnest($3::text[]), $4
-ON CONFLICT (player_id) DO UPDATE SET fields = excluded.fields, unreadable = excluded.unreadable, updated_at = excluded.updated_at
+SELECT unnest($1::uuid[]), unnest($2::json[]), unnest($3::text[]), $4
 `
 
-type ProfilesPutParams struct {
+type ProfilesInsertParams struct {
 	Players    []id.ID
 	Fields     [][]byte
 	Unreadable []string
 	Now        time.Time
 }
 
-func (q *Queries) ProfilesPut(ctx context.Context, arg ProfilesPutParams) error {
-	_, err := q.db.Exec(ctx, profilesPut,
+func (q *Queries) ProfilesInsert(ctx context.Context, arg ProfilesInsertParams) error {
+	_, err := q.db.Exec(ctx, profilesInsert,
 		arg.Players,
 		arg.Fields,
 		arg.Unreadable,
 		arg.Now,
 	)
 	return err
+}
+
+const profilesUpdate = `-- name: ProfilesUpdate :execrows
+UPDATE profiles f SET fields = w.fields, unreadable = w.unreadable, updated_at = $1
+FROM (SELECT unnest($2::uuid[]) AS player_id, unnest($3::json[]) AS fields, unnest($4::text[]) AS unreadable) w
+WHERE f.player_id = w.player_id
+`
+
+type ProfilesUpdateParams struct {
+	Now        time.Time
+	Players    []id.ID
+	Fields     [][]byte
+	Unreadable []string
+}
+
+// Returns fewer than it was given if a player has been deleted since the profiles were read.
+func (q *Queries) ProfilesUpdate(ctx context.Context, arg ProfilesUpdateParams) (int64, error) {
+	result, err := q.db.Exec(ctx, profilesUpdate,
+		arg.Now,
+		arg.Players,
+		arg.Fields,
+		arg.Unreadable,
+	)
+	if err != nil {
+		return 0, err
+	}
+	return result.RowsAffected(), nil
 }
 
 const vIPCounterLock = `-- name: VIPCounterLock :one

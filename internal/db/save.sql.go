@@ -212,18 +212,31 @@ func (q *Queries) SavesTotalSize(ctx context.Context, arg SavesTotalSizeParams) 
 }
 
 const savesWrite = `-- name: SavesWrite :many
-INSERT INTO saves AS s (player_id, key, value, client_ms, size, digest, version, created, written_at)
-SELECT unnest($1::uuid[]), unnest($2::text[]), convert_from(unnest($3::bytea[]), 'UTF8')::jsonb,
-       unnest($4::bigint[]), unnest($5::int[]), unnest($6::bytea[]), 1, true, $7
-ON CONFLICT (player_id, key) DO UPDATE
-SET value = excluded.value, client_ms = excluded.client_ms, size = excluded.size, digest = excluded.digest,
-    version = s.version + 1, created = s.value IS NULL, written_at = excluded.written_at, restored = false,
-    -- The history gets the replaced version now and then, and whenever a value loses half its size.
-    kept_version = CASE WHEN $8::boolean AND (s.kept_at IS NULL OR s.kept_at <= $9::timestamptz OR excluded.size * 2 < s.size)
-                        THEN s.version ELSE s.kept_version END,
-    kept_at = CASE WHEN $8::boolean AND (s.kept_at IS NULL OR s.kept_at <= $9::timestamptz) THEN excluded.written_at ELSE s.kept_at END
-WHERE s.client_ms < excluded.client_ms AND NOT s.restored OR $10::boolean
-RETURNING player_id, key, version, client_ms, created
+WITH written AS (
+    INSERT INTO saves AS s (player_id, key, value, client_ms, size, digest, version, created, written_at)
+    SELECT unnest($1::uuid[]), unnest($2::text[]), convert_from(unnest($3::bytea[]), 'UTF8')::jsonb,
+           unnest($4::bigint[]), unnest($5::int[]), unnest($6::bytea[]), 1, true, $7
+    ON CONFLICT (player_id, key) DO UPDATE
+    SET value = excluded.value, client_ms = excluded.client_ms, size = excluded.size, digest = excluded.digest,
+        version = s.version + 1, created = s.value IS NULL, written_at = excluded.written_at, restored = false,
+        -- The history gets the replaced version now and then, and whenever a value loses half its size.
+        kept_version = CASE WHEN $8::boolean AND (s.kept_at IS NULL OR s.kept_at <= $9::timestamptz OR excluded.size * 2 < s.size)
+                            THEN s.version ELSE s.kept_version END,
+        kept_at = CASE WHEN $8::boolean AND (s.kept_at IS NULL OR s.kept_at <= $9::timestamptz) THEN excluded.written_at ELSE s.kept_at END
+    WHERE CASE WHEN s.restored
+        THEN (s.player_id, s.key, s.version) IN (SELECT unnest($1::uuid[]), unnest($2::text[]), unnest($10::bigint[]))
+        ELSE s.client_ms < excluded.client_ms END
+    RETURNING player_id, key, version, client_ms, created
+), queued AS (
+    INSERT INTO extractions (players, keys, versions, excerpts)
+    SELECT array_agg(w.player_id), array_agg(w.key), array_agg(w.version), array_agg(e.excerpt)
+    FROM written w JOIN (
+        SELECT unnest($1::uuid[]) AS player_id, unnest($2::text[]) AS key, unnest($11::bytea[]) AS excerpt
+    ) e ON e.player_id = w.player_id AND e.key = w.key
+    WHERE $11::bytea[] IS NOT NULL AND e.excerpt IS NOT NULL
+    HAVING count(*) > 0
+)
+SELECT player_id, key, version, client_ms, created FROM written
 `
 
 type SavesWriteParams struct {
@@ -236,7 +249,8 @@ type SavesWriteParams struct {
 	Now        time.Time
 	History    bool
 	KeptBefore time.Time
-	Named      bool
+	Expected   []int64
+	Excerpts   [][]byte
 }
 
 type SavesWriteRow struct {
@@ -247,7 +261,8 @@ type SavesWriteRow struct {
 	Created  bool
 }
 
-// Returns the entries that it wrote: those that are newer than what was stored or, if each has named a restored version, all.
+// Returns the entries that it wrote: those that are newer than what was stored, or that expect the version which an operator restored.
+// The excerpts of those, and of no others, are queued, so that an older save never overrules a newer one's fields.
 // Values travel as bytes and are parsed row by row. A jsonb[] parameter would be parsed all at once,
 // into megabytes that the server then maps and unmaps for every batch.
 func (q *Queries) SavesWrite(ctx context.Context, arg SavesWriteParams) ([]SavesWriteRow, error) {
@@ -261,7 +276,8 @@ func (q *Queries) SavesWrite(ctx context.Context, arg SavesWriteParams) ([]Saves
 		arg.Now,
 		arg.History,
 		arg.KeptBefore,
-		arg.Named,
+		arg.Expected,
+		arg.Excerpts,
 	)
 	if err != nil {
 		return nil, err

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"sync"
 	"sync/atomic"
 	"time"
 
@@ -25,9 +24,9 @@ const (
 
 // Schedule is a job without arguments that runs by itself.
 type Schedule struct {
-	job    *Job[struct{}]
-	sweep  bool
-	nudged atomic.Bool
+	job          *Job[struct{}]
+	sweep        bool
+	nudged, busy atomic.Bool
 }
 
 // Every declares work that runs once in each interval of real time.
@@ -41,12 +40,12 @@ func (q *Queue) Every(name, summary string, interval time.Duration, work func(co
 // Sweep declares work that looks in tables for whatever has fallen due. It runs at start, every
 // 15 seconds and when the clock is advanced. It is not unique, so an orphaned run blocks nothing.
 func (q *Queue) Sweep(name, summary string, work func(context.Context) error) *Schedule {
-	var running sync.Mutex
-	s := q.schedule(name, summary, func(ctx context.Context) error {
-		if !running.TryLock() {
+	var s *Schedule
+	s = q.schedule(name, summary, func(ctx context.Context) error {
+		if s.busy.Swap(true) {
 			return errBusy
 		}
-		defer running.Unlock()
+		defer s.busy.Store(false)
 		if err := db.New(q.pool).JobsSupersede(ctx, name); err != nil {
 			return fmt.Errorf("forget failed runs: %w", err)
 		}
@@ -89,7 +88,10 @@ func (s *Schedule) Nudge() {
 		return
 	}
 	time.AfterFunc(nudgeDelay, func() {
-		s.nudged.Store(false)
+		if s.nudged.Store(false); s.busy.Load() {
+			s.Nudge() // Jobs would only pile up behind the run.
+			return
+		}
 		ctx, cancel := context.WithTimeout(context.Background(), sweepEvery)
 		defer cancel()
 		if err := s.job.queue.pool.InTx(ctx, func(tx *pg.Tx) error { return s.Prompt(ctx, tx) }); err != nil {

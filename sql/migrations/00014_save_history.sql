@@ -14,6 +14,8 @@ CREATE TABLE save_history (
     written_at  timestamptz NOT NULL,
     replaced_at timestamptz NOT NULL,
     size        integer NOT NULL,
+    -- An operator replaced it, or a value of under half its size.
+    lost        boolean NOT NULL,
     -- The policy has not looked at this player's versions since it came.
     fresh       boolean NOT NULL DEFAULT true,
     key         text COLLATE "C" NOT NULL,
@@ -26,12 +28,12 @@ CREATE INDEX save_history_age ON save_history (replaced_at);
 -- +goose StatementBegin
 CREATE FUNCTION keep_save_version() RETURNS trigger LANGUAGE plpgsql AS $$
 BEGIN
-    INSERT INTO save_history (player_id, key, version, client_ms, written_at, replaced_at, size, value)
-    VALUES (OLD.player_id, OLD.key, OLD.version, OLD.client_ms, OLD.written_at, NEW.written_at, OLD.size, OLD.value)
+    INSERT INTO save_history (player_id, key, version, client_ms, written_at, replaced_at, size, value, lost)
+    VALUES (OLD.player_id, OLD.key, OLD.version, OLD.client_ms, OLD.written_at, NEW.written_at, OLD.size, OLD.value, NEW.restored OR NEW.size * 2 < OLD.size)
     -- A key that was deleted and forgotten counts its versions from 1 again.
     ON CONFLICT (player_id, key, version) DO UPDATE
     SET client_ms = excluded.client_ms, written_at = excluded.written_at, replaced_at = excluded.replaced_at,
-        size = excluded.size, value = excluded.value, fresh = true;
+        size = excluded.size, value = excluded.value, lost = excluded.lost, fresh = true;
     RETURN NULL;
 END $$;
 -- +goose StatementEnd

@@ -3,17 +3,24 @@
 -- What one batch of save writes holds of the profile fields, until it is applied. A batch takes
 -- its id while it has its saves locked, so ids are in the order of the writes to each key.
 CREATE TABLE extractions (
-    id       bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
-    excerpts bytea NOT NULL
-) WITH (autovacuum_vacuum_scale_factor = 0, autovacuum_vacuum_threshold = 1000);
-ALTER TABLE extractions ALTER COLUMN excerpts SET STORAGE EXTERNAL; -- It lives too briefly to repay compression.
+    id          bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
+    by_operator boolean NOT NULL DEFAULT false,
+    players     uuid[] NOT NULL,
+    keys        text[] NOT NULL,
+    versions    bigint[] NOT NULL,
+    excerpts    bytea[] NOT NULL
+) WITH (toast_tuple_target = 8160, autovacuum_vacuum_scale_factor = 0, autovacuum_vacuum_threshold = 1000);
+-- A row lives too briefly to repay compression.
+ALTER TABLE extractions ALTER players SET STORAGE EXTERNAL, ALTER keys SET STORAGE EXTERNAL,
+    ALTER versions SET STORAGE EXTERNAL, ALTER excerpts SET STORAGE EXTERNAL;
 
 CREATE TABLE profiles (
     player_id  uuid PRIMARY KEY REFERENCES players,
     updated_at timestamptz NOT NULL,
-    fields     jsonb NOT NULL,
-    unreadable text NOT NULL -- The fields that the last save had in another form, joined by spaces.
-) WITH (fillfactor = 70);
+    fields     json NOT NULL, -- Not jsonb, since it is read and written whole with every save.
+    unreadable text NOT NULL  -- The fields that the last save had in another form, joined by spaces.
+) WITH (fillfactor = 70, toast_tuple_target = 8160);
+ALTER TABLE profiles ALTER fields SET STORAGE EXTERNAL;
 
 CREATE TABLE vips (
     player_id  uuid PRIMARY KEY REFERENCES players,

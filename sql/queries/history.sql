@@ -19,8 +19,12 @@ SET value = excluded.value, client_ms = greatest(excluded.client_ms, s.client_ms
     kept_version = s.version, kept_at = excluded.written_at
 RETURNING version;
 
+-- name: ExtractionImpose :exec
+INSERT INTO extractions (players, keys, versions, excerpts, by_operator)
+VALUES (ARRAY[@player_id::uuid], ARRAY[@key::text], ARRAY[@version::bigint], ARRAY[@excerpt::bytea], true);
+
 -- Applies the policy to some of the players who have new versions, and returns how many that was.
--- Of each key it keeps the newest few and the first to be replaced on each day; then, of all a
+-- Of each key it keeps the newest few, as many of those that were lost at a stroke, and the first to be replaced on each day; then, of all a
 -- player's, as many as fit, the newest first.
 -- name: HistoryThin :one
 WITH due AS (
@@ -28,6 +32,7 @@ WITH due AS (
 ), placed AS (
     SELECT h.player_id, h.key, h.version, h.size, h.replaced_at, h.fresh,
            row_number() OVER (PARTITION BY h.player_id, h.key ORDER BY h.replaced_at DESC, h.version DESC) <= sqlc.arg(recent)::bigint
+           OR h.lost AND row_number() OVER (PARTITION BY h.player_id, h.key, h.lost ORDER BY h.replaced_at DESC, h.version DESC) <= sqlc.arg(recent)::bigint
            OR row_number() OVER (PARTITION BY h.player_id, h.key, date_trunc('day', h.replaced_at, 'UTC') ORDER BY h.replaced_at, h.version) = 1 AS wanted
     FROM save_history h WHERE h.player_id = ANY(array(SELECT player_id FROM due))
 ), judged AS (

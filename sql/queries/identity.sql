@@ -48,6 +48,17 @@ SELECT EXISTS (SELECT FROM recovery_codes WHERE player_id = @player_id);
 -- name: RecoveryCodeDelete :exec
 DELETE FROM recovery_codes WHERE player_id = @player_id;
 
+-- name: AccountReclaim :exec
+WITH code AS (
+    DELETE FROM recovery_codes c WHERE c.player_id = @player_id
+), released AS (
+    DELETE FROM identities i WHERE i.player_id = @player_id AND (@all_identities::boolean OR i.type = sqlc.narg(type))
+)
+UPDATE players p SET delete_at = NULL WHERE p.id = @player_id;
+
+-- name: IdentitiesMove :exec
+UPDATE identities SET player_id = @to_id WHERE player_id = @from_id;
+
 -- name: CheckLinksAreOneLevelDeep :many
 (
     SELECT format('a device joined player %s by %s, which that player has not linked', d.player_id, d.via)::text

@@ -34,7 +34,7 @@ FROM (
            unnest(@languages::text[]) AS language, unnest(@countries::text[]) AS country, unnest(@addresses::text[]) AS address
 ) w
 JOIN LATERAL (SELECT free.hash FROM devices free WHERE free.hash = w.hash FOR NO KEY UPDATE SKIP LOCKED) held ON true
-WHERE d.hash = held.hash;
+WHERE d.hash = held.hash AND d.hash = ANY(@devices::bytea[]); -- The second keeps a plan from an empty table to the index.
 
 -- The inviter must have come first, which rules out the player and any circle. The lock passes
 -- over one who is being deleted, where the foreign key would fail.

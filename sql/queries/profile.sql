@@ -1,6 +1,3 @@
--- name: ExtractionInsert :exec
-INSERT INTO extractions (excerpts) VALUES (@excerpts);
-
 -- One transaction at a time applies extractions, which keeps them in order.
 -- name: ExtractionsLock :exec
 SELECT pg_advisory_xact_lock('extractions'::regclass::int, 0);
@@ -10,25 +7,30 @@ SELECT pg_advisory_xact_lock('extractions'::regclass::int, 0);
 WITH taken AS (
     DELETE FROM extractions e WHERE e.id = ANY(array(
         SELECT oldest.id FROM (
-            SELECT x.id, sum(octet_length(x.excerpts)) OVER (ORDER BY x.id) - octet_length(x.excerpts) AS before
+            SELECT x.id, sum(pg_column_size(x.excerpts)) OVER (ORDER BY x.id) - pg_column_size(x.excerpts) AS before
             FROM extractions x ORDER BY x.id LIMIT @most::int
         ) oldest WHERE oldest.before < @bytes::bigint
     ))
-    RETURNING e.id, e.excerpts
+    RETURNING e.*, pg_column_size(e.excerpts)::bigint AS size
 )
-SELECT id, excerpts FROM taken ORDER BY id;
+SELECT * FROM taken ORDER BY id;
 
 -- Has no row for a player who has been deleted.
 -- name: ProfilesGet :many
-SELECT w.id::uuid AS player_id, f.fields, coalesce(f.unreadable, '')::text AS unreadable
+SELECT w.id::uuid AS player_id, coalesce(f.fields::text, '')::text AS fields, coalesce(f.unreadable, '')::text AS unreadable
 FROM (SELECT unnest(@players::uuid[]) AS id) w
 LEFT JOIN LATERAL (SELECT * FROM profiles WHERE player_id = w.id LIMIT 1) f ON true
 WHERE f.player_id IS NOT NULL OR (SELECT true FROM players p WHERE p.id = w.id);
 
--- name: ProfilesPut :exec
+-- name: ProfilesInsert :exec
 INSERT INTO profiles (player_id, fields, unreadable, updated_at)
-SELECT unnest(@players::uuid[]), unnest(@fields::jsonb[]), unnest(@unreadable::text[]), @now
-ON CONFLICT (player_id) DO UPDATE SET fields = excluded.fields, unreadable = excluded.unreadable, updated_at = excluded.updated_at;
+SELECT unnest(@players::uuid[]), unnest(@fields::json[]), unnest(@unreadable::text[]), @now;
+
+-- Returns fewer than it was given if a player has been deleted since the profiles were read.
+-- name: ProfilesUpdate :execrows
+UPDATE profiles f SET fields = w.fields, unreadable = w.unreadable, updated_at = @now
+FROM (SELECT unnest(@players::uuid[]) AS player_id, unnest(@fields::json[]) AS fields, unnest(@unreadable::text[]) AS unreadable) w
+WHERE f.player_id = w.player_id;
 
 -- name: VIPCounterLock :one
 SELECT issued FROM vip_counter FOR NO KEY UPDATE;
@@ -47,7 +49,7 @@ WITH enrolled AS (
 SELECT player_id, serial FROM enrolled;
 
 -- name: PlayerProgress :one
-SELECT coalesce((SELECT f.fields FROM profiles f WHERE f.player_id = @player_id), '{}')::jsonb AS fields,
+SELECT coalesce((SELECT f.fields FROM profiles f WHERE f.player_id = @player_id), '{}')::json AS fields,
        coalesce((SELECT v.serial FROM vips v WHERE v.player_id = @player_id), 0)::bigint AS vip_serial;
 
 -- name: PlayerSummary :one

@@ -1,19 +1,33 @@
--- Returns the entries that it wrote: those that are newer than what was stored or, if each has named a restored version, all.
+-- Returns the entries that it wrote: those that are newer than what was stored, or that expect the version which an operator restored.
+-- The excerpts of those, and of no others, are queued, so that an older save never overrules a newer one's fields.
 -- Values travel as bytes and are parsed row by row. A jsonb[] parameter would be parsed all at once,
 -- into megabytes that the server then maps and unmaps for every batch.
 -- name: SavesWrite :many
-INSERT INTO saves AS s (player_id, key, value, client_ms, size, digest, version, created, written_at)
-SELECT unnest(@players::uuid[]), unnest(@keys::text[]), convert_from(unnest(@contents::bytea[]), 'UTF8')::jsonb,
-       unnest(@timestamps::bigint[]), unnest(@sizes::int[]), unnest(@digests::bytea[]), 1, true, @now
-ON CONFLICT (player_id, key) DO UPDATE
-SET value = excluded.value, client_ms = excluded.client_ms, size = excluded.size, digest = excluded.digest,
-    version = s.version + 1, created = s.value IS NULL, written_at = excluded.written_at, restored = false,
-    -- The history gets the replaced version now and then, and whenever a value loses half its size.
-    kept_version = CASE WHEN @history::boolean AND (s.kept_at IS NULL OR s.kept_at <= @kept_before::timestamptz OR excluded.size * 2 < s.size)
-                        THEN s.version ELSE s.kept_version END,
-    kept_at = CASE WHEN @history::boolean AND (s.kept_at IS NULL OR s.kept_at <= @kept_before::timestamptz) THEN excluded.written_at ELSE s.kept_at END
-WHERE s.client_ms < excluded.client_ms AND NOT s.restored OR @named::boolean
-RETURNING player_id, key, version, client_ms, created;
+WITH written AS (
+    INSERT INTO saves AS s (player_id, key, value, client_ms, size, digest, version, created, written_at)
+    SELECT unnest(@players::uuid[]), unnest(@keys::text[]), convert_from(unnest(@contents::bytea[]), 'UTF8')::jsonb,
+           unnest(@timestamps::bigint[]), unnest(@sizes::int[]), unnest(@digests::bytea[]), 1, true, @now
+    ON CONFLICT (player_id, key) DO UPDATE
+    SET value = excluded.value, client_ms = excluded.client_ms, size = excluded.size, digest = excluded.digest,
+        version = s.version + 1, created = s.value IS NULL, written_at = excluded.written_at, restored = false,
+        -- The history gets the replaced version now and then, and whenever a value loses half its size.
+        kept_version = CASE WHEN @history::boolean AND (s.kept_at IS NULL OR s.kept_at <= @kept_before::timestamptz OR excluded.size * 2 < s.size)
+                            THEN s.version ELSE s.kept_version END,
+        kept_at = CASE WHEN @history::boolean AND (s.kept_at IS NULL OR s.kept_at <= @kept_before::timestamptz) THEN excluded.written_at ELSE s.kept_at END
+    WHERE CASE WHEN s.restored
+        THEN (s.player_id, s.key, s.version) IN (SELECT unnest(@players::uuid[]), unnest(@keys::text[]), unnest(@expected::bigint[]))
+        ELSE s.client_ms < excluded.client_ms END
+    RETURNING player_id, key, version, client_ms, created
+), queued AS (
+    INSERT INTO extractions (players, keys, versions, excerpts)
+    SELECT array_agg(w.player_id), array_agg(w.key), array_agg(w.version), array_agg(e.excerpt)
+    FROM written w JOIN (
+        SELECT unnest(@players::uuid[]) AS player_id, unnest(@keys::text[]) AS key, unnest(@excerpts::bytea[]) AS excerpt
+    ) e ON e.player_id = w.player_id AND e.key = w.key
+    WHERE @excerpts::bytea[] IS NOT NULL AND e.excerpt IS NOT NULL
+    HAVING count(*) > 0
+)
+SELECT player_id, key, version, client_ms, created FROM written;
 
 -- Tells, for entries that were not written, what is stored and whether it is the very same write.
 -- name: SavesCompare :many

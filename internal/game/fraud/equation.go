@@ -27,7 +27,7 @@ type equation struct {
 }
 
 // term is nil where the profile lacks a field, or a divisor is 0.
-type term func(profile.Fields) *big.Rat
+type term func(profile.State) *big.Rat
 
 // operand is a field, or one item of a field of counts.
 type operand struct {
@@ -85,7 +85,7 @@ func (e *equation) compile(node ast.Expr) (term, error) {
 	case *ast.BasicLit:
 		if numberPattern.MatchString(node.Value) {
 			value := decimal(strings.ReplaceAll(node.Value, "_", ""))
-			return func(profile.Fields) *big.Rat { return value }, nil
+			return func(profile.State) *big.Rat { return value }, nil
 		}
 	case *ast.UnaryExpr:
 		if node.Op == token.SUB {
@@ -106,7 +106,7 @@ func (e *equation) compileArithmetic(node *ast.BinaryExpr) (term, error) {
 	}
 	right, err := e.compile(node.Y)
 	operation := operations[node.Op]
-	return func(fields profile.Fields) *big.Rat {
+	return func(fields profile.State) *big.Rat {
 		x, y := left(fields), right(fields)
 		if x == nil || y == nil || node.Op == token.QUO && y.Sign() == 0 {
 			return nil
@@ -149,13 +149,13 @@ func (o operand) String() string {
 }
 
 // text is the operand's number, or "" if the profile lacks the field. An item that is not listed is 0.
-func (o operand) text(fields profile.Fields) string {
-	value := fields[o.field]
-	if o.item == nil || value == nil {
-		return string(value)
+func (o operand) text(fields profile.State) string {
+	value := fields.Get(o.field)
+	if o.item == nil || value == "" {
+		return value
 	}
 	amount := "0"
-	gjson.ParseBytes(value).ForEach(func(item, count gjson.Result) bool {
+	gjson.Parse(value).ForEach(func(item, count gjson.Result) bool {
 		if item.Str == *o.item {
 			amount = count.Raw
 		}
@@ -164,7 +164,7 @@ func (o operand) text(fields profile.Fields) string {
 	return amount
 }
 
-func (o operand) value(fields profile.Fields) *big.Rat { return decimal(o.text(fields)) }
+func (o operand) value(fields profile.State) *big.Rat { return decimal(o.text(fields)) }
 
 // decimal is nil for anything but a number.
 func decimal(text string) *big.Rat {
@@ -175,7 +175,7 @@ func decimal(text string) *big.Rat {
 	return number
 }
 
-func (e *equation) brokenBy(fields profile.Fields) bool {
+func (e *equation) brokenBy(fields profile.State) bool {
 	left, right := e.left(fields), e.right(fields)
 	return left != nil && right != nil && !constant.Compare(constant.MakeInt64(int64(left.Cmp(right))), e.comparison, constant.MakeInt64(0))
 }

@@ -33,8 +33,7 @@ type suspect struct {
 	caseID, player id.ID
 	hits           int64
 	first, latest  Evidence
-	// proven is false while the rule has only been unable to read a field, as after a change to the client.
-	proven bool
+	proven         bool
 }
 
 // Service is the fraud rules and cases of one game.
@@ -87,17 +86,16 @@ func (s *Service) Inspect(ctx context.Context, tx *pg.Tx, readings []profile.Rea
 func (r *Rule) suspects(readings []profile.Reading) (suspects []*suspect) {
 	byPlayer := map[id.ID]*suspect{}
 	for _, reading := range readings {
-		findings := r.check(reading.Fields)
-		proven := findings != nil
-		if findings = append(findings, r.blindTo(reading.Unreadable)...); findings == nil {
+		v := r.check(reading.State)
+		if v.findings == nil {
 			continue
 		}
-		evidence, found := Evidence{reading.Saves, findings}, byPlayer[reading.Player]
+		evidence, found := Evidence{reading.Saves, v.findings}, byPlayer[reading.Player]
 		if found == nil {
 			found = &suspect{caseID: id.New(), player: reading.Player, first: evidence}
 			byPlayer[reading.Player], suspects = found, append(suspects, found)
 		}
-		found.hits, found.latest, found.proven = found.hits+1, evidence, found.proven || proven
+		found.hits, found.latest, found.proven = found.hits+1, evidence, found.proven || v.proven
 	}
 	return suspects
 }

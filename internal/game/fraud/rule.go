@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"slices"
 	"strconv"
-	"strings"
 
 	"github.com/tidwall/gjson"
 
@@ -41,6 +40,7 @@ type Rule struct {
 
 	limits    []limits
 	equations []*equation
+	fields    []string // Those that either names.
 }
 
 // Ceiling is the most that a player can honestly have.
@@ -98,7 +98,9 @@ func prepare(_ string, r *Rule) error {
 			return fault.Field(fault.Item("equations", i), "%v", err)
 		}
 		r.equations = append(r.equations, parsed)
+		r.fields = append(r.fields, batch.Column(parsed.operands, func(o operand) string { return o.field })...)
 	}
+	r.fields = batch.Distinct(append(r.fields, batch.Column(r.limits, func(l limits) string { return l.field })...))
 	return nil
 }
 
@@ -130,49 +132,4 @@ func (r *Rule) refersTo(extraction *profile.Extraction) error {
 		}
 	}
 	return cmp.Or(problems...)
-}
-
-// check returns the first few things that are wrong with a profile.
-func (r *Rule) check(fields profile.Fields) (findings []Finding) {
-	for _, l := range r.limits {
-		weigh := func(item *string, amount gjson.Result, most limit) {
-			if most.exceededBy(amount) && len(findings) < mostFindings {
-				name := operand{l.field, item}.String()
-				findings = append(findings, Finding{name + " <= " + most.text, name + " = " + amount.Raw})
-			}
-		}
-		value, general := gjson.ParseBytes(fields[l.field]), l.byItem[""]
-		if value.Type == gjson.Number {
-			weigh(nil, value, general)
-		} else if value.IsObject() {
-			value.ForEach(func(item, amount gjson.Result) bool {
-				most, own := l.byItem[item.Str]
-				if !own {
-					most = general
-				}
-				weigh(&item.Str, amount, most)
-				return true
-			})
-		}
-	}
-	for _, e := range r.equations {
-		if e.brokenBy(fields) {
-			found := batch.Column(e.operands, func(o operand) string { return o.String() + " = " + o.text(fields) })
-			findings = append(findings, Finding{e.text, strings.Join(batch.Distinct(found), ", ")})
-		}
-	}
-	return findings
-}
-
-// blindTo returns a finding for each unreadable field that the rule needs, since a cheat could hide behind one.
-func (r *Rule) blindTo(unreadable []string) (findings []Finding) {
-	for _, name := range unreadable {
-		capped := slices.ContainsFunc(r.limits, func(l limits) bool { return l.field == name })
-		if capped || slices.ContainsFunc(r.equations, func(e *equation) bool {
-			return slices.ContainsFunc(e.operands, func(o operand) bool { return o.field == name })
-		}) {
-			findings = append(findings, Finding{name + " to be readable", name + " in another form, or too large"})
-		}
-	}
-	return findings
 }

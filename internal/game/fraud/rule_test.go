@@ -98,3 +98,16 @@ func TestAFieldThatARuleCannotReadOpensACaseButBansNobody(t *testing.T) {
 	cases(g, players[2]).Has("rows", "[]")
 	assert.Zero(t, g.Count("bans"))
 }
+
+func TestAnEquationOverKeysFromTwoMomentsBansNobody(t *testing.T) {
+	g := start(t)
+	g.Set("fraud-rule/r", `{"equations":["gold + bank == earned"],"action":"ban"}`)
+	p := g.Player()
+	const both = `{"entries":[{"key":"bank","value":%d,"timestamp":%d},{"key":"k","value":{"gold":%d,"earned":%d},"timestamp":%[2]d}]}`
+	p.Put("/v1/saves", both, 1, 1, 1, 2).OK()
+	p.Put("/v1/saves", both, 5, 2, 5, 10).OK()
+	g.Ops.Keyed().Post("/ops/v1/players/"+p.ID+"/saves/bank/versions/1/restore", "").OK()
+	p.Put("/v1/saves", both, 6, 3, 6, 12).Has("results.#.status", `["stale","applied"]`)
+	onlyCase(g, p, "r").Has("found", `"gold = 6, bank = 1, earned = 12"`)
+	assert.Zero(t, g.Count("bans"))
+}

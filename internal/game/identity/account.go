@@ -70,6 +70,12 @@ func (a account) peersBy(kind string) (peers int) {
 	return peers
 }
 
+// canBeLeft reports whether the account's device may take another for good. No identity may be left
+// behind, and a mini app takes its own along.
+func (a account) canBeLeft() bool {
+	return len(a.identities) == 0 || len(a.identities) == 1 && len(a.devices) == 1 && a.devices[0].MiniApp
+}
+
 // lockWith locks the caller's account and the one that find names, which is zero if there is none.
 func lockWith(ctx context.Context, q *db.Queries, caller id.ID, find func() (id.ID, error)) (other id.ID, err error) {
 	if other, err = find(); err != nil && !pg.NoRows(err) {

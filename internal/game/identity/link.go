@@ -54,6 +54,8 @@ func (s *Service) Link(ctx context.Context, caller token.Subject, kind string, p
 		case root.IsZero():
 			s.count(tx, "linked")
 			return Result{Status: Linked}, s.claim(ctx, q, proven, a.id, own.Hash)
+		case len(a.identities) > 0:
+			return Result{}, claimed()
 		}
 		if result, err := s.offer(ctx, q, a, root, switchTo); err != nil || result.Status == Unconfirmed {
 			return result, err
@@ -73,18 +75,19 @@ func readCaller(ctx context.Context, q *db.Queries, caller token.Subject) (accou
 }
 
 func (s *Service) claim(ctx context.Context, q *db.Queries, proven db.IdentityRootParams, root id.ID, by []byte) error {
-	claimed, err := q.IdentityClaim(ctx, db.IdentityClaimParams{Type: proven.Type, Subject: proven.Subject, PlayerID: root, LinkedBy: by, Now: s.frame.Clock.Now()})
-	if err == nil && claimed == 0 {
+	inserted, err := q.IdentityClaim(ctx, db.IdentityClaimParams{Type: proven.Type, Subject: proven.Subject, PlayerID: root, LinkedBy: by, Now: s.frame.Clock.Now()})
+	if err == nil && inserted == 0 {
 		return errOvertaken
 	}
 	return err
 }
 
-// offer checks that a device may leave its account for another, and shows both until switchTo names that one.
+func claimed() *fault.Error {
+	return fault.New(fault.Conflict, "identity_claimed", "that leads to another account, and this one cannot be left while it has linked an identity")
+}
+
+// offer shows the account that a device would leave and the one that it would get, until switchTo names that one.
 func (s *Service) offer(ctx context.Context, q *db.Queries, from account, to, switchTo id.ID) (result Result, err error) {
-	if len(from.identities) > 0 {
-		return result, fault.New(fault.Conflict, "identity_claimed", "that leads to another account, and only an account with no identity can be left for one")
-	}
 	if banned := s.players.Doors.Ban(to); banned != nil {
 		return result, fault.New(fault.Conflict, "other_account_banned", "that leads to an account which is blocked").With(banned.Notice)
 	}
@@ -98,7 +101,7 @@ func (s *Service) offer(ctx context.Context, q *db.Queries, from account, to, sw
 	return result, err
 }
 
-// reseat moves the one device of an account that has no identity.
+// reseat moves the one device of an account.
 func (s *Service) reseat(ctx context.Context, tx *pg.Tx, from account, move db.DeviceMoveParams) error {
 	move.Hash = from.devices[0].Hash
 	if err := db.New(tx).DeviceMove(ctx, move); err != nil {

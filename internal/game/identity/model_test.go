@@ -154,7 +154,7 @@ func (d *modelDevice) recover(a *modelAccount, code, switchTo string, devices []
 		return "404 code_not_found"
 	case a == d.account:
 		return "linked"
-	case len(d.account.links) > 0:
+	case len(d.account.links) > 0 && (d.signsInBy == nil || len(d.account.links) > 1 || len(d.signsInBy.peers) > 1 || d.account.owner != nil):
 		return "409 identity_claimed"
 	case switchTo != a.id:
 		return "confirmation_required"
@@ -167,7 +167,16 @@ func (d *modelDevice) recover(a *modelAccount, code, switchTo string, devices []
 		}
 	}
 	d.account.owner = nil
-	d.account, d.ended, a.owner, a.code = a, "account_switched", d, ""
+	d.account, d.ended, a.code = a, "account_switched", ""
+	if by := d.signsInBy; by == nil {
+		a.owner = d
+	} else {
+		if replaced := a.links[by.kind]; replaced != nil {
+			replaced.release()
+		}
+		by.release()
+		by.root, a.links[by.kind] = a, by
+	}
 	return "switched"
 }
 

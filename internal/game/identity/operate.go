@@ -17,7 +17,8 @@ import (
 
 type moveOrder struct {
 	player.Ref
-	ToPlayer id.ID `json:"toPlayerId" doc:"The account that the new device has now. It is left without a device, and so is every device that this account had."`
+	ToPlayer          id.ID `json:"toPlayerId" doc:"The account that the new device has now. It is left without a device, and so is every device that this account had."`
+	ReleaseIdentities bool  `json:"releaseIdentities,omitzero" doc:"For an account that was stolen: also unlinks every identity, since a thief can come back by one."`
 	action.Why
 }
 
@@ -54,7 +55,7 @@ func (s *Service) moveForPlayer(ctx context.Context, call *action.Call, in *move
 		return none, err
 	case in.ID == in.ToPlayer:
 		return none, fault.Field("toPlayerId", "is the account itself")
-	case len(onto.identities) > 0:
+	case !onto.canBeLeft():
 		return none, fault.New(fault.Conflict, "identity_claimed", "that account has linked an identity, so it is not a new one; have the player unlink it first").At("toPlayerId")
 	case len(onto.devices) == 0:
 		return none, fault.New(fault.Conflict, "no_device", "no device has that account now; it may have been moved already").At("toPlayerId")
@@ -62,7 +63,7 @@ func (s *Service) moveForPlayer(ctx context.Context, call *action.Call, in *move
 	s.count(call.Tx, "moved")
 	call.Changed(player.Target(in.ID), nil, in)
 	call.Changed(player.Target(in.ToPlayer), nil, in)
-	return none, s.move(ctx, call.Tx, in.ID, onto)
+	return none, s.move(ctx, call.Tx, in.ID, onto, in.ReleaseIdentities)
 }
 
 // remove is for an account that a thief has linked an identity to. The thief may hold its recovery code too.

@@ -66,7 +66,7 @@ func codeHash(typed string) []byte {
 }
 
 // Recover moves the account of a code to the caller's device, once switchTo names it. That uses the code up.
-func (s *Service) Recover(ctx context.Context, caller token.Subject, code string, switchTo id.ID) (Result, error) {
+func (s *Service) Recover(ctx context.Context, caller token.Subject, code string, switchTo id.ID, releaseIdentities bool) (Result, error) {
 	return change(ctx, s, func(tx *pg.Tx) (Result, error) {
 		q := db.New(tx)
 		wanted, err := lockWith(ctx, q, caller.Player, func() (id.ID, error) { return q.RecoveryCodeOwner(ctx, codeHash(code)) })
@@ -81,25 +81,36 @@ func (s *Service) Recover(ctx context.Context, caller token.Subject, code string
 			return Result{}, fault.New(fault.NotFound, "code_not_found", "this code is mistyped, used or replaced").At("code")
 		case wanted == a.id:
 			return Result{Status: Linked}, nil
+		case !a.canBeLeft():
+			return Result{}, claimed()
 		}
 		if result, err := s.offer(ctx, q, a, wanted, switchTo); err != nil || result.Status == Unconfirmed {
 			return result, err
 		}
 		s.count(tx, "recovered")
-		return Result{Status: Switched}, s.move(ctx, tx, wanted, a)
+		return Result{Status: Switched}, s.move(ctx, tx, wanted, a, releaseIdentities)
 	})
 }
 
-// move gives an account to the one device of another, and takes it from all that had it. Its identities stay.
-func (s *Service) move(ctx context.Context, tx *pg.Tx, moved id.ID, onto account) error {
+// move gives an account to the one device of another, and takes it from all that had it. Whatever
+// they had set in motion ends too: the recovery code, a deletion and, if asked, the identities.
+func (s *Service) move(ctx context.Context, tx *pg.Tx, moved id.ID, onto account, releaseIdentities bool) error {
 	if err := s.vacate(ctx, tx, moved, player.AccountMoved); err != nil {
 		return err
 	}
 	if _, err := s.players.SignOut(ctx, tx, moved, player.AccountMoved); err != nil {
 		return err
 	}
-	if err := db.New(tx).RecoveryCodeDelete(ctx, moved); err != nil {
-		return fmt.Errorf("use up a recovery code: %w", err)
+	q, seat := db.New(tx), db.DeviceMoveParams{PlayerID: moved}
+	if onto.devices[0].MiniApp {
+		seat.Via = &onto.devices[0].Via
 	}
-	return s.reseat(ctx, tx, onto, db.DeviceMoveParams{PlayerID: moved})
+	err := q.AccountReclaim(ctx, db.AccountReclaimParams{PlayerID: moved, AllIdentities: releaseIdentities, Type: seat.Via})
+	if err == nil {
+		err = q.IdentitiesMove(ctx, db.IdentitiesMoveParams{FromID: onto.id, ToID: moved})
+	}
+	if err != nil {
+		return fmt.Errorf("reclaim an account: %w", err)
+	}
+	return s.reseat(ctx, tx, onto, seat)
 }

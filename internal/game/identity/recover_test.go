@@ -89,3 +89,30 @@ func TestSupportMovesAnAccountAndRemovesAnIdentity(t *testing.T) {
 	w.link(w.opens(thief, home), google, "thief").Has("status", `"linked"`)
 	w.Ops.Table("audit", "action:eq:identities.remove").Has("rows.#.[actor,target,before]", `[["support","player/%s","google"]]`, owner.ID)
 }
+
+func TestARecoveryUndoesWhatAThiefDid(t *testing.T) {
+	w := newWorld(t)
+	stolen, fresh := w.Player(), w.Player()
+	code := newCode(stolen.Client)
+	stolen.Post("/v1/identities/google/link", `{"token":%q}`, w.fakes.Token(google, "thief")).OK()
+	stolen.Delete("/v1/me").OK()
+	fresh.Post("/v1/recover", `{"code":%q,"switchTo":%q,"releaseIdentities":true}`, code, stolen.ID).Has("status", `"switched"`)
+	owner := w.opens(fresh, stolen.ID)
+	owner.Get("/v1/me").Has("deleteAt", "")
+	owner.Get("/v1/identities").Has("identities", "[]")
+}
+
+func TestAMiniAppRecoversAnAccountAndTakesItsIdentityAlong(t *testing.T) {
+	w := newWorld(t)
+	activate := func(user string) (apptest.Client, string) {
+		reply := w.Guest.Post("/v1/activate", `{"telegramInitData":%q,"package":"mini"}`, w.fakes.Token("telegram", user)).OK()
+		return w.Guest.As(reply.Text("token")), reply.Text("player.id")
+	}
+	lost, account := activate("1")
+	fresh, _ := activate("2")
+	redeem(fresh, newCode(lost), account).Has("status", `"switched"`)
+	_, recovered := activate("2")
+	_, afresh := activate("1")
+	assert.Equal(t, account, recovered)
+	assert.NotEqual(t, account, afresh)
+}

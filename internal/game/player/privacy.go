@@ -31,7 +31,7 @@ type exportRequest struct {
 
 // Export returns a page of all that the game holds about a player.
 func (s *Service) Export(ctx context.Context, player id.ID, cursor string) (privacy.Dossier, error) {
-	return s.frame.Personal.Export(ctx, s.frame.DB.Main, player, cursor)
+	return pg.InTxValue(ctx, s.frame.DB.Main, func(tx *pg.Tx) (privacy.Dossier, error) { return s.frame.Personal.Export(ctx, tx, player, cursor) })
 }
 
 // Delete has the account deleted once the grace period is over.

@@ -1,21 +1,16 @@
 package profile
 
 import (
-	"bytes"
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
-	"strings"
-
-	"github.com/go-json-experiment/json"
-	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/guildhall/guildhall/internal/db"
 	"github.com/guildhall/guildhall/internal/ops/settings"
 	"github.com/guildhall/guildhall/internal/platform/batch"
 	"github.com/guildhall/guildhall/internal/platform/id"
-	"github.com/guildhall/guildhall/internal/platform/input"
 	"github.com/guildhall/guildhall/internal/platform/pg"
 )
 
@@ -24,28 +19,27 @@ const (
 	bytesAtOnce   = 1 << 20
 )
 
-// written is a save.Written as it is read back.
-type written struct {
-	Player     id.ID   `json:"player"`
-	Key        string  `json:"key"`
-	Version    int64   `json:"version"`
-	ByOperator bool    `json:"byOperator"`
-	Excerpt    excerpt `json:"excerpt"`
+var errDeleted = errors.New("a player was deleted while their profile was being changed")
 
-	batch int64
+// written is a save that waits to be applied.
+type written struct {
+	Source
+	player     id.ID
+	batch      int64
+	byOperator bool
+	excerpt    string
 }
 
 type profile struct {
-	fields     Fields
-	unreadable []string
-	changed    bool
+	State
+	stored, changed bool
 }
 
 func (s *Service) applyAll(ctx context.Context) error {
 	for more := true; more && !s.Extraction.Paused(settings.OnlyName); {
 		var err error
-		more, err = pg.InTxValue(ctx, s.frame.DB.Main, func(tx *pg.Tx) (bool, error) { return s.applyNext(ctx, tx) })
-		if pg.NoSuchPlayer(err) {
+		more, err = pg.InTxValue(ctx, s.frame.DB.Batch, func(tx *pg.Tx) (bool, error) { return s.applyNext(ctx, tx) })
+		if pg.NoSuchPlayer(err) || errors.Is(err, errDeleted) {
 			more = true // One was deleted meanwhile, and is left out the next time.
 		} else if err != nil {
 			return err
@@ -62,31 +56,29 @@ func (s *Service) applyNext(ctx context.Context, tx *pg.Tx) (more bool, err erro
 	if err != nil || len(saves) == 0 {
 		return false, err
 	}
-	profiles, err := readProfiles(ctx, q, batch.Distinct(batch.Column(saves, func(w written) id.ID { return w.Player })))
+	setting := s.Extraction.Only()
+	profiles, err := readProfiles(ctx, q, setting, batch.Column(saves, func(w written) id.ID { return w.player }))
 	if err != nil {
 		return false, err
 	}
-	var (
-		readings []Reading
-		sources  []Source
-	)
-	extraction, news := s.Extraction.Only(), news{now: s.frame.Clock.Now()}
+	var sources []Source
+	readings, news := make([]Reading, 0, len(saves)), news{now: s.frame.Clock.Now()}
 	for i, w := range saves {
-		p := profiles[w.Player]
+		p := profiles[w.player]
 		if p == nil {
 			continue
 		}
-		s.apply(extraction, p, w, &news)
-		if w.ByOperator {
+		s.apply(p, w, &news)
+		// The saves of one request are checked together, since an equation may span them.
+		if sources = append(sources, w.Source); i+1 < len(saves) && saves[i+1].player == w.player && saves[i+1].batch == w.batch {
 			continue
 		}
-		// The saves of one request are checked together, since an equation may span them.
-		sources = append(sources, Source{w.Key, w.Version})
-		if i+1 == len(saves) || saves[i+1].Player != w.Player || saves[i+1].batch != w.batch {
-			readings, sources = append(readings, Reading{w.Player, sources, maps.Clone(p.fields), slices.Clone(p.unreadable)}), nil
+		if !w.byOperator {
+			readings = append(readings, Reading{w.player, sources, p.clone()})
 		}
+		sources, p.fresh = nil, 0
 	}
-	if err := s.store(ctx, q, extraction, profiles); err != nil {
+	if err := s.store(ctx, q, profiles); err != nil {
 		return false, err
 	}
 	if err := s.announce(ctx, tx, news); err != nil {
@@ -106,83 +98,67 @@ func take(ctx context.Context, q *db.Queries) (saves []written, more bool, err e
 	}
 	size := 0
 	for _, row := range rows {
-		var some []written
-		if err := json.Unmarshal(row.Excerpts, &some); err != nil {
-			return nil, false, fmt.Errorf("decode the excerpts %d: %w", row.ID, err)
+		for i, player := range row.Players {
+			saves = append(saves, written{Source{row.Keys[i], row.Versions[i]}, player, row.ID, row.ByOperator, string(row.Excerpts[i])})
 		}
-		for i := range some {
-			some[i].batch = row.ID
-		}
-		saves, size = append(saves, some...), size+len(row.Excerpts)
+		slices.SortStableFunc(saves[len(saves)-len(row.Players):], func(a, b written) int { return id.Compare(a.player, b.player) })
+		size += int(row.Size)
 	}
 	return saves, len(rows) == batchesAtOnce || size >= bytesAtOnce, nil
 }
 
-func readProfiles(ctx context.Context, q *db.Queries, players []id.ID) (map[id.ID]*profile, error) {
-	rows, err := q.ProfilesGet(ctx, players)
+func readProfiles(ctx context.Context, q *db.Queries, setting *Extraction, players []id.ID) (map[id.ID]*profile, error) {
+	slices.SortFunc(players, id.Compare)
+	rows, err := q.ProfilesGet(ctx, slices.Compact(players))
 	if err != nil {
 		return nil, fmt.Errorf("read profiles: %w", err)
 	}
 	profiles := make(map[id.ID]*profile, len(rows))
 	for _, row := range rows {
-		p := &profile{fields: Fields{}, unreadable: strings.Fields(row.Unreadable)}
-		if profiles[row.PlayerID] = p; row.Fields == nil {
-			continue
-		}
-		if err := json.Unmarshal(row.Fields, &p.fields); err != nil {
-			return nil, fmt.Errorf("decode the profile of %s: %w", row.PlayerID, err)
-		}
+		state, outdated := readState(setting, row.Fields, row.Unreadable)
+		profiles[row.PlayerID] = &profile{state, row.Fields != "", outdated}
 	}
 	return profiles, nil
 }
 
-func (s *Service) apply(extraction *Extraction, p *profile, w written, news *news) {
-	for name, value := range w.Excerpt.Fields {
-		field, before := extraction.Field(name), p.fields[name]
+func (s *Service) apply(p *profile, w written, news *news) {
+	for name, value := range fieldsOf(w.excerpt) {
+		field := p.setting.Field(name)
 		if field == nil {
 			continue
 		}
-		unreadable := slices.Contains(w.Excerpt.Unreadable, name)
-		if unreadable {
+		bit, before, unreadable := uint64(1)<<field.position, p.values[field.position], p.unreadable
+		if p.fresh, p.unreadable = p.fresh|bit, p.unreadable&^bit; value == unreadableMark {
+			value, p.unreadable = "", p.unreadable|bit
 			s.unreadable.WithLabelValues(name).Inc()
 		}
-		switch known := slices.Index(p.unreadable, name); {
-		case unreadable && known < 0:
-			p.unreadable, p.changed = append(p.unreadable, name), true
-		case !unreadable && known >= 0:
-			p.unreadable, p.changed = slices.Delete(p.unreadable, known, known+1), true
+		if p.changed = p.changed || p.unreadable != unreadable; value != before {
+			p.values[field.position], p.changed = value, true
+			news.note(field, w, before, value)
 		}
-		if jsontext.Value(value).Kind() == 'n' {
-			value = nil
-		}
-		if bytes.Equal(before, value) {
-			continue
-		}
-		if p.fields[name], p.changed = value, true; value == nil {
-			delete(p.fields, name)
-		}
-		news.note(field, w, before, value)
 	}
 }
 
-func (s *Service) store(ctx context.Context, q *db.Queries, extraction *Extraction, profiles map[id.ID]*profile) error {
-	rows := db.ProfilesPutParams{Now: s.frame.Clock.Now()}
-	dropped := func(name string) bool { return extraction.Field(name) == nil }
+func (s *Service) store(ctx context.Context, q *db.Queries, profiles map[id.ID]*profile) error {
+	added := db.ProfilesInsertParams{Now: s.frame.Clock.Now()}
+	updated := added
 	for _, player := range slices.SortedFunc(maps.Keys(profiles), id.Compare) {
-		p := profiles[player]
-		held := len(p.fields)
-		maps.DeleteFunc(p.fields, func(name string, _ input.Raw) bool { return dropped(name) })
-		if !p.changed && len(p.fields) == held {
+		p, rows := profiles[player], &added
+		if !p.changed {
 			continue
+		} else if p.stored {
+			rows = &updated
 		}
-		fields, err := json.Marshal(p.fields)
-		if err != nil {
-			return fmt.Errorf("encode the profile of %s: %w", player, err)
-		}
-		rows.Players, rows.Fields = append(rows.Players, player), append(rows.Fields, fields)
-		rows.Unreadable = append(rows.Unreadable, strings.Join(slices.DeleteFunc(p.unreadable, dropped), " "))
+		fields, unreadable := p.encode()
+		rows.Players, rows.Fields, rows.Unreadable = append(rows.Players, player), append(rows.Fields, fields), append(rows.Unreadable, unreadable)
 	}
-	if err := q.ProfilesPut(ctx, rows); err != nil {
+	found, err := q.ProfilesUpdate(ctx, db.ProfilesUpdateParams{Players: updated.Players, Fields: updated.Fields, Unreadable: updated.Unreadable, Now: updated.Now})
+	if err == nil && found < int64(len(updated.Players)) {
+		return errDeleted
+	} else if err == nil {
+		err = q.ProfilesInsert(ctx, added)
+	}
+	if err != nil {
 		return fmt.Errorf("store profiles: %w", err)
 	}
 	return nil

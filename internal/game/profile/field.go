@@ -3,7 +3,6 @@ package profile
 import (
 	"cmp"
 	"regexp"
-	"slices"
 
 	"github.com/guildhall/guildhall/internal/platform/fault"
 )
@@ -30,7 +29,8 @@ const (
 type Extraction struct {
 	Fields []Field `json:"fields,omitzero" maxItems:"64"`
 
-	byKey map[string]*node
+	byKey  map[string]*node
+	byName map[string]*Field
 }
 
 // Field says where in a player's saves one field of the profile is.
@@ -42,12 +42,14 @@ type Field struct {
 	ItemKey   string `json:"itemKey,omitzero" maxLength:"64" doc:"For counts that are saved as objects: the member that names the item, id unless set."`
 	AmountKey string `json:"amountKey,omitzero" maxLength:"64" doc:"And the one that holds its amount, count unless set."`
 	Announce  bool   `json:"announce,omitzero" doc:"Whether each change is an event."`
+
+	position int
 }
 
 var namePattern = regexp.MustCompile(`^[A-Za-z][A-Za-z0-9_]*$`)
 
 func prepare(_ string, e *Extraction) error {
-	e.byKey = map[string]*node{}
+	e.byKey, e.byName = map[string]*node{}, map[string]*Field{}
 	for i := range e.Fields {
 		field, at := &e.Fields[i], fault.Item("fields", i)
 		required := map[string]Type{levelField: Number, vipField: Time}[field.Name]
@@ -58,13 +60,14 @@ func prepare(_ string, e *Extraction) error {
 			return fault.Field(at+".path", "%v", err)
 		case !namePattern.MatchString(field.Name):
 			return fault.Field(at+".name", "expected a letter, and then letters, digits or underscores")
-		case e.Field(field.Name) != field:
+		case e.byName[field.Name] != nil:
 			return fault.Field(at+".name", "%s is listed twice", field.Name)
 		case required != "" && field.Type != required:
 			return fault.Field(at+".type", "%s must be a %s", field.Name, required)
 		case field.Type != Counts && field.ItemKey+field.AmountKey != "":
 			return fault.Field(at+".type", "expected counts, since it has an itemKey or an amountKey")
 		}
+		e.byName[field.Name], field.position = field, i
 		if e.byKey[field.Key] == nil {
 			e.byKey[field.Key] = new(node)
 		}
@@ -74,9 +77,4 @@ func prepare(_ string, e *Extraction) error {
 }
 
 // Field returns the named field, or nil.
-func (e *Extraction) Field(name string) *Field {
-	if i := slices.IndexFunc(e.Fields, func(field Field) bool { return field.Name == name }); i >= 0 {
-		return &e.Fields[i]
-	}
-	return nil
-}
+func (e *Extraction) Field(name string) *Field { return e.byName[name] }

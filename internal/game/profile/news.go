@@ -16,13 +16,15 @@ import (
 	"github.com/guildhall/guildhall/internal/platform/pg"
 )
 
+const mostToldBytes = 1 << 10
+
 // LevelChange is a player's new level, as their client saved it.
 type LevelChange struct {
 	From *int64 `json:"from,omitzero"`
 	To   int64  `json:"to"`
 }
 
-// Change is the new value of an announced field. Null stands for none.
+// Change is the new value of an announced field. Null stands for none, or for one of over 1 KiB.
 type Change struct {
 	Field string    `json:"field"`
 	From  input.Raw `json:"from"`
@@ -42,28 +44,36 @@ type news struct {
 	vips    []id.ID
 }
 
-func (n *news) note(field *Field, w written, before, after input.Raw) {
+func (n *news) note(field *Field, w written, before, after string) {
 	eventID := func(topic string) id.ID {
-		return id.Derive(fmt.Sprintf("%s:%d:%s:%s", topic, w.batch, w.Player, field.Name))
+		return id.Derive(fmt.Sprintf("%s:%d:%s:%s", topic, w.batch, w.player, field.Name))
 	}
-	if field.Announce && !same(gjson.ParseBytes(before), gjson.ParseBytes(after)) {
-		n.changes = append(n.changes, jobs.Event[Change]{ID: eventID("field"), Player: w.Player, Payload: Change{field.Name, before, after}})
+	if field.Announce && !same(gjson.Parse(before), gjson.Parse(after)) {
+		n.changes = append(n.changes, jobs.Event[Change]{ID: eventID("field"), Player: w.player, Payload: Change{field.Name, told(before), told(after)}})
 	}
 	switch field.Name {
 	case levelField:
 		if from, to := wholeNumber(before), wholeNumber(after); to != nil && (from == nil || *from != *to) {
-			n.levels = append(n.levels, jobs.Event[LevelChange]{ID: eventID("level"), Player: w.Player, Payload: LevelChange{from, *to}})
+			n.levels = append(n.levels, jobs.Event[LevelChange]{ID: eventID("level"), Player: w.player, Payload: LevelChange{from, *to}})
 		}
 	case vipField:
 		var until time.Time
-		if json.Unmarshal(after, &until) == nil && until.After(n.now) {
-			n.vips = append(n.vips, w.Player)
+		if json.Unmarshal([]byte(after), &until) == nil && until.After(n.now) {
+			n.vips = append(n.vips, w.player)
 		}
 	}
 }
 
-func wholeNumber(value input.Raw) *int64 {
-	if number, whole := input.WholeNumber(string(value)); whole {
+// told leaves a large value out of an event, since a client can change it with every write.
+func told(value string) input.Raw {
+	if value == "" || len(value) > mostToldBytes {
+		return nil
+	}
+	return input.Raw(value)
+}
+
+func wholeNumber(value string) *int64 {
+	if number, whole := input.WholeNumber(value); whole {
 		return &number
 	}
 	return nil

@@ -66,7 +66,7 @@ func (n *node) walk(value gjson.Result, readable bool, visit func(field *Field, 
 	if len(n.children) == 0 {
 		return
 	}
-	found := make([]gjson.Result, len(n.children))
+	found, missing := make([]gjson.Result, len(n.children)), len(n.children)
 	value = unwrap(value)
 	if list := value.IsArray(); list || value.IsObject() {
 		// Of two equal keys the last counts, as it does in the stored save.
@@ -75,9 +75,9 @@ func (n *node) walk(value gjson.Result, readable bool, visit func(field *Field, 
 				key.Str = strconv.Itoa(int(key.Num))
 			}
 			if i := n.child(key.Str); i >= 0 {
-				found[i] = member
+				found[i], missing = member, missing-1
 			}
-			return true
+			return !list || missing > 0
 		})
 	}
 	for i, child := range n.children {

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"math/rand/v2"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -69,13 +70,17 @@ func TestTheExtractorAgreesWithDecodingEverything(t *testing.T) {
 	for range 200 {
 		var (
 			decoded any
-			excerpt struct{ Fields map[string]any }
+			fields  = map[string]any{}
 		)
 		save := randomJSON(random, 3)
 		require.NoError(t, json.Unmarshal([]byte(save), &decoded))
-		require.NoError(t, json.Unmarshal(g.App().Features.Profiles.Excerpt("k", []byte(save)), &excerpt), save)
+		for pair := range slices.Chunk(strings.Split(string(g.App().Features.Profiles.Excerpt("k", []byte(save))), "\x00"), 2) {
+			if value := new(any); len(pair) == 2 && json.Unmarshal([]byte(pair[1]), value) == nil {
+				fields[pair[0]] = *value
+			}
+		}
 		for i, path := range paths {
-			require.Equal(t, follow(decoded, path), excerpt.Fields[fmt.Sprint("f", i)], "%q of %s", path, save)
+			require.Equal(t, follow(decoded, path), fields[fmt.Sprint("f", i)], "%q of %s", path, save)
 		}
 	}
 }

@@ -1,21 +1,17 @@
 // Package profile keeps the fields of a player's progress that the server knows: those that a
 // setting picks out of their saves.
 //
-// A write stores its excerpts in its own transaction, and a job applies them in order afterwards.
+// A write stores its excerpts in its own statement, and a job applies them in order afterwards.
 // So every write is seen, none waits for a profile, and none can fail because of one.
 package profile
 
 import (
 	"context"
-	"fmt"
 
-	"github.com/go-json-experiment/json"
 	"github.com/prometheus/client_golang/prometheus"
-	"github.com/tidwall/gjson"
 
 	"github.com/guildhall/guildhall/internal/db"
 	"github.com/guildhall/guildhall/internal/game"
-	"github.com/guildhall/guildhall/internal/game/save"
 	"github.com/guildhall/guildhall/internal/jobs"
 	"github.com/guildhall/guildhall/internal/ops/privacy"
 	"github.com/guildhall/guildhall/internal/ops/settings"
@@ -36,9 +32,7 @@ type Fields map[string]input.Raw
 type Reading struct {
 	Player id.ID
 	Saves  []Source
-	Fields Fields
-	// Unreadable names the fields that the saves hold in another form.
-	Unreadable []string
+	State
 }
 
 // Source is a version of a save that the request wrote.
@@ -64,12 +58,6 @@ type Service struct {
 	queued     prometheus.Counter
 	applied    prometheus.Counter
 	unreadable *prometheus.CounterVec
-}
-
-// excerpt is what one save holds of the profile. A field that it lacks is null.
-type excerpt struct {
-	Fields     Fields   `json:"fields"`
-	Unreadable []string `json:"unreadable,omitzero"`
 }
 
 // New declares the feature.
@@ -102,45 +90,8 @@ func New(frame game.Frame) *Service {
 	frame.Personal.Declare(
 		privacy.Rule{Table: "profiles", Section: "profile", Order: "player_id", Columns: []string{"fields", "updated_at"}},
 		privacy.Rule{Table: "vips", Section: "vip", Order: "player_id", Columns: []string{"serial", "created_at"}},
-		privacy.Rule{Table: "extractions", Kept: "They wait only until the next job, which drops those of deleted players."},
+		privacy.Rule{Table: "extractions", Match: "$1 = ANY(players)", Kept: "They wait only until the next job, which drops those of deleted players."},
 	)
 	frame.Invariants.Declare("every VIP has a serial that was given out", (*db.Queries).CheckVIPSerials)
 	return s
-}
-
-// Excerpt implements save.Extractor.
-func (s *Service) Excerpt(key string, value input.Raw) input.Raw {
-	root := s.Extraction.Only().byKey[key]
-	if root == nil {
-		return nil
-	}
-	found, zone := excerpt{Fields: Fields{}}, s.frame.Calendar.Zone()
-	root.walk(gjson.ParseBytes(value), true, func(field *Field, value gjson.Result, readable bool) {
-		var read input.Raw
-		if value.Type != gjson.Null && (value.Raw != `""` || field.Type == Text) {
-			read = field.read(value, zone)
-			readable = read != nil
-		}
-		if found.Fields[field.Name] = read; !readable {
-			found.Unreadable = append(found.Unreadable, field.Name)
-		}
-	})
-	encoded, _ := json.Marshal(found) // Each value has been checked.
-	return encoded
-}
-
-// Record implements save.Extractor.
-func (s *Service) Record(ctx context.Context, tx *pg.Tx, saves []save.Written) error {
-	encoded, err := json.Marshal(saves)
-	if err == nil {
-		err = db.New(tx).ExtractionInsert(ctx, encoded)
-	}
-	if err != nil {
-		return fmt.Errorf("store excerpts: %w", err)
-	}
-	tx.OnCommit(func() {
-		s.queued.Add(float64(len(saves)))
-		s.sweep.Nudge()
-	})
-	return nil
 }

@@ -71,7 +71,7 @@ func TestExcerptsWaitThroughAPauseARestartAndADeletion(t *testing.T) {
 	put(leaver, "k", `{"level":1}`, 1)
 	put(p, "k", `{"level":1}`, 1)
 	// More than one transaction takes.
-	g.Exec("INSERT INTO extractions (excerpts) SELECT excerpts FROM extractions, generate_series(1, 150)")
+	g.Exec("INSERT INTO extractions (players, keys, versions, excerpts) SELECT players, keys, versions, excerpts FROM extractions, generate_series(1, 150)")
 	put(p, "k", `{"level":2}`, 2)
 	g.RunJob("profiles.extract")
 	p.Get("/v1/me/progress").Has("fields", "{}")

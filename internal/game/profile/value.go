@@ -3,7 +3,6 @@ package profile
 import (
 	"cmp"
 	"maps"
-	"math"
 	"math/big"
 	"slices"
 	"strconv"
@@ -24,10 +23,10 @@ const maxFieldBytes = 64 << 10
 func (f *Field) read(value gjson.Result, zone *time.Location) (read input.Raw) {
 	switch f.Type {
 	case Number:
-		read = number(value)
+		read = append(read, number(value)...)
 	case Text:
 		if value.Type == gjson.String || value.Type == gjson.Number {
-			read, _ = jsontext.AppendQuote(nil, cmp.Or(value.Str, string(number(value))))
+			read, _ = jsontext.AppendQuote(nil, cmp.Or(value.Str, number(value)))
 		}
 	case Time:
 		read = instant(value, zone)
@@ -77,11 +76,14 @@ func mended(value gjson.Result) any {
 }
 
 // number also takes digits in a string, which is how many engines save a large one.
-func number(value gjson.Result) input.Raw {
-	if value = unwrap(value); value.Type != gjson.Number {
-		return nil
+func number(value gjson.Result) string {
+	if value.Type == gjson.String {
+		value = unwrap(value)
 	}
-	return input.Raw(value.Raw)
+	if value.Type != gjson.Number {
+		return ""
+	}
+	return value.Raw
 }
 
 // instant reads Unix seconds or milliseconds, told apart by size, or a time or a date as text.
@@ -105,55 +107,7 @@ func instant(value gjson.Result, zone *time.Location) input.Raw {
 	return input.Raw(strconv.Quote(at.UTC().Format(time.RFC3339)))
 }
 
-// counts reads {"gem":5}, {"gem":{"count":5}} or [{"id":"gem","count":5}]. An entry that cannot
-// be read or stored is left out, so that it cannot hide the others from a ceiling.
-func (f *Field) counts(value gjson.Result) input.Raw {
-	list, amounts := value.IsArray(), map[string]input.Raw{}
-	if !list && !value.IsObject() {
-		return nil
-	}
-	itemKey, amountKey := cmp.Or(f.ItemKey, "id"), cmp.Or(f.AmountKey, "count")
-	value.ForEach(func(key, entry gjson.Result) bool {
-		item, amount := key.String(), number(entry)
-		if entry.IsObject() {
-			entry.ForEach(func(name, member gjson.Result) bool {
-				if name.Str == amountKey {
-					amount = number(member)
-				} else if name.Str == itemKey && list {
-					item = member.String()
-				}
-				return true
-			})
-		}
-		readable := amount != nil && input.CheckValue(amount, maxFieldBytes) == nil && input.CheckText(item) == nil
-		switch {
-		case readable && list && amounts[item] != nil:
-			amounts[item] = addStacks(amounts[item], amount)
-		case readable:
-			amounts[item] = amount
-		case !list:
-			delete(amounts, item) // Of two equal keys the last counts.
-		}
-		return true
-	})
-	encoded, _ := json.Marshal(amounts, json.Deterministic(true))
-	return encoded
-}
-
-// addStacks is exact for whole numbers of 64 bits. Beyond them it rounds, which bounds its cost.
-func addStacks(a, b input.Raw) input.Raw {
-	m, errA := strconv.ParseInt(string(a), 10, 64)
-	n, errB := strconv.ParseInt(string(b), 10, 64)
-	if errA == nil && errB == nil {
-		return new(big.Int).Add(big.NewInt(m), big.NewInt(n)).Append(nil, 10)
-	}
-	finite := func(x float64) float64 { return min(max(x, -math.MaxFloat64), math.MaxFloat64) }
-	x, _ := strconv.ParseFloat(string(a), 64)
-	y, _ := strconv.ParseFloat(string(b), 64)
-	return strconv.AppendFloat(nil, finite(finite(x)+finite(y)), 'f', -1, 64)
-}
-
-// same looks past what jsonb changes in a value: its spacing, its order of keys and how a number is written.
+// same looks past a value's spacing, its order of keys and how a number is written.
 func same(a, b gjson.Result) bool {
 	switch {
 	case a.Raw == b.Raw:

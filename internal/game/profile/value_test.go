@@ -83,7 +83,7 @@ func TestPathsAndTypes(t *testing.T) {
 
 		{counts, `{"a":1,"b":"2","c":{"count":3},"d":true}`, `{"a":1,"b":2,"c":3}`},
 		{counts, `{"a":1,"a":2,"b":1,"b":null}`, `{"a":2}`},
-		{counts, `[{"id":"a","count":9007199254740992},{"id":7,"count":2},{"id":"a","count":1},{"id":"a"}]`, `{"7":2,"a":9007199254740993}`},
+		{counts, `[{"id":"a","count":9007199254740992},{"id":7,"count":2},{"id":"a","count":1},{"id":"a"}]`, `{"a":9007199254740993,"7":2}`},
 		{counts + `,"itemKey":"sku","amountKey":"n"`, inString(`[{"n":1.5,"sku":"a"},{"n":1,"sku":"a"}]`), `{"a":2.5}`},
 		{counts, `[4,5]`, `{"0":4,"1":5}`},
 		{counts, `5`, unreadable},
@@ -110,7 +110,7 @@ func TestOddSavesNeitherFailNorStopTheQueue(t *testing.T) {
 		{`"type":"json"`, inString(`["\udc00"]`), "[\"\ufffd\"]"},
 		{`"type":"counts"`, inString(`{"\ud83d":1}`), "{\"\ufffd\":1}"},
 		{`"path":""`, `"1e999999999999"`, unreadable},
-		{`"path":""`, `1e-900`, "0." + strings.Repeat("0", 899) + "1"},
+		{`"path":""`, `1e-900`, `1e-900`},
 		{`"type":"counts"`, `[{"id":"a","count":1e900},{"id":"a","count":1e900}]`, `{"a":17976931348623157` + strings.Repeat("0", 292) + `}`},
 		{`"type":"json"`, inString(nested(64)), nested(64)},
 		{`"type":"json"`, inString(nested(65)), unreadable},

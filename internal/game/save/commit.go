@@ -60,58 +60,41 @@ func (s state) outcome(entry Entry) (Outcome, error) {
 	return Outcome{Key: entry.Key, Applied: s.written || s.repeated, Version: s.version, Timestamp: s.timestamp, Restored: s.restored}, nil
 }
 
-// writeBatch is one statement unless a request is guarded or has an excerpt. Guards are checked after
-// the write, which has locked the rows; one that fails rolls the batch back, to be run again without it.
-func (s *Service) writeBatch(ctx context.Context, requests []write) ([]batch.Result[[]Outcome], error) {
-	pool := s.frame.DB.Batch
-	if !slices.ContainsFunc(requests, func(w write) bool { return slices.ContainsFunc(w.entries, Entry.needsTransaction) }) {
-		states, err := s.store(ctx, db.New(pool), requests)
-		if err != nil {
-			return nil, err
+// writeBatch is one statement unless a request is guarded. Guards are checked after the write,
+// which has locked the rows; one that fails rolls the batch back, to be run again without it.
+func (s *Service) writeBatch(ctx context.Context, requests []write) (results []batch.Result[[]Outcome], err error) {
+	var states map[slot]state
+	attempt := func(conn db.DBTX) (err error) {
+		if states, err = s.store(ctx, db.New(conn), requests); err == nil {
+			results, err = judge(requests, states)
 		}
-		return judge(requests, states)
+		return err
 	}
-	return pg.InTxValue(ctx, pool, func(tx *pg.Tx) ([]batch.Result[[]Outcome], error) {
-		states, err := s.store(ctx, db.New(tx), requests)
-		if err != nil {
-			return nil, err
-		}
-		results, err := judge(requests, states)
-		if err == nil {
-			err = s.wallets.Acknowledge(ctx, tx, receipts(requests, results))
-		}
-		if written := excerpts(requests, states); err == nil && written != nil {
-			err = s.extractor.Record(ctx, tx, written)
-		}
-		return results, err
-	})
+	if pool := s.frame.DB.Batch; slices.ContainsFunc(requests, func(w write) bool { return slices.ContainsFunc(w.entries, Entry.guarded) }) {
+		err = pool.InTx(ctx, func(tx *pg.Tx) error {
+			if err := attempt(tx); err != nil {
+				return err
+			}
+			return s.wallets.Acknowledge(ctx, tx, receipts(requests, results))
+		})
+	} else {
+		err = attempt(pool)
+	}
+	if err != nil {
+		return nil, err
+	}
+	if queued := countExcerpts(requests, states); queued > 0 {
+		s.extractor.Queued(queued)
+	}
+	return results, nil
 }
 
 func (s *Service) store(ctx context.Context, q *db.Queries, requests []write) (map[slot]state, error) {
 	states := make(map[slot]state, len(requests))
-	if err := s.upsert(ctx, q, requests, states, false); err != nil {
+	if err := s.upsert(ctx, q, requests, states); err != nil {
 		return nil, err
 	}
-	if err := addUnwritten(ctx, q, requests, states); err != nil {
-		return nil, err
-	}
-	return states, s.replaceRestored(ctx, q, requests, states)
-}
-
-// replaceRestored writes the entries that name a version which an operator put there.
-func (s *Service) replaceRestored(ctx context.Context, q *db.Queries, requests []write, states map[slot]state) error {
-	var again []write
-	for _, request := range requests {
-		for _, entry := range request.entries {
-			if stored := states[slot{request.player, entry.Key}]; stored.restored && entry.names(stored.version) {
-				again = append(again, write{request.player, []Entry{entry}})
-			}
-		}
-	}
-	if again == nil {
-		return nil
-	}
-	return s.upsert(ctx, q, again, states, true)
+	return states, addUnwritten(ctx, q, requests, states)
 }
 
 func judge(requests []write, states map[slot]state) ([]batch.Result[[]Outcome], error) {
@@ -130,16 +113,15 @@ func judge(requests []write, states map[slot]state) ([]batch.Result[[]Outcome], 
 	return results, nil
 }
 
-// excerpts leaves out what was stale or a repeat, so that an older save never overrules a newer one.
-func excerpts(requests []write, states map[slot]state) (all []Written) {
+func countExcerpts(requests []write, states map[slot]state) (queued int) {
 	for _, request := range requests {
 		for _, entry := range request.entries {
-			if stored := states[slot{request.player, entry.Key}]; stored.written && entry.excerpt != nil {
-				all = append(all, Written{Player: request.player, Key: entry.Key, Version: stored.version, Excerpt: entry.excerpt})
+			if entry.excerpt != nil && states[slot{request.player, entry.Key}].written {
+				queued++
 			}
 		}
 	}
-	return all
+	return queued
 }
 
 // receipts returns the deliveries that the applied entries name.
@@ -157,11 +139,11 @@ func receipts(requests []write, results []batch.Result[[]Outcome]) (all []wallet
 	return all
 }
 
-// upsert writes the entries that are newer, or all if they have named a restored version, and sets their states.
-func (s *Service) upsert(ctx context.Context, q *db.Queries, requests []write, states map[slot]state, named bool) error {
+// upsert writes the entries that are newer or name a restored version, and sets their states.
+func (s *Service) upsert(ctx context.Context, q *db.Queries, requests []write, states map[slot]state) error {
 	n, now := len(requests), s.frame.Clock.Now()
 	rows := db.SavesWriteParams{
-		Named: named, Now: now, History: !s.history.Paused(settings.OnlyName), KeptBefore: now.Add(-time.Duration(s.history.Only().Interval)),
+		Now: now, History: !s.history.Paused(settings.OnlyName), KeptBefore: now.Add(-time.Duration(s.history.Only().Interval)),
 		Players: make([]id.ID, 0, n), Keys: make([]string, 0, n), Contents: make([][]byte, 0, n),
 		Timestamps: make([]int64, 0, n), Sizes: make([]int32, 0, n), Digests: make([][]byte, 0, n),
 	}
@@ -173,6 +155,12 @@ func (s *Service) upsert(ctx context.Context, q *db.Queries, requests []write, s
 			rows.Timestamps = append(rows.Timestamps, entry.Timestamp)
 			rows.Sizes = append(rows.Sizes, int32(entry.Value.Size))
 			rows.Digests = append(rows.Digests, entry.digest())
+			if entry.excerpt != nil {
+				rows.Excerpts = append(padded(rows.Excerpts, len(rows.Keys)-1), entry.excerpt)
+			}
+			if entry.ExpectedVersion != nil {
+				rows.Expected = append(padded(rows.Expected, len(rows.Keys)-1), *entry.ExpectedVersion)
+			}
 		}
 	}
 	written, err := q.SavesWrite(ctx, rows)
@@ -187,6 +175,9 @@ func (s *Service) upsert(ctx context.Context, q *db.Queries, requests []write, s
 	}
 	return nil
 }
+
+// padded fills a column up to a row. One that few rows need may end early, and is NULL if none does.
+func padded[T any](column []T, rows int) []T { return append(column, make([]T, rows-len(column))...) }
 
 // addUnwritten reads the states of the other entries, each either stale or a repeat.
 func addUnwritten(ctx context.Context, q *db.Queries, requests []write, states map[slot]state) error {

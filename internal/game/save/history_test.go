@@ -69,10 +69,21 @@ func TestTheHistoryIsThinnedToItsBounds(t *testing.T) {
 	assertKept(g, p, "[12,11,9,5]")
 
 	// Seventy keys with a version of 1 MiB each, of which the first was replaced longest ago.
-	g.Exec(fmt.Sprintf(`INSERT INTO save_history (player_id, key, version, client_ms, written_at, replaced_at, size, value)
-		SELECT '%s', n, n, 1, now(), '2027-01-07Z'::timestamptz + n * interval '1s', 1048576, '1' FROM generate_series(1, 70) n`, hoarder.ID))
+	g.Exec(fmt.Sprintf(`INSERT INTO save_history (player_id, key, version, client_ms, written_at, replaced_at, size, value, lost)
+		SELECT '%s', n, n, 1, now(), '2027-01-07Z'::timestamptz + n * interval '1s', 1048576, '1', false FROM generate_series(1, 70) n`, hoarder.ID))
 	g.RunJob("saves.thin-history")
 	assert.Equal(t, 64, g.Count("save_history WHERE player_id = '"+hoarder.ID+"'"))
 	assert.Zero(t, g.Count("save_history WHERE version <= 6 AND player_id = '"+hoarder.ID+"'"))
 	assertKept(g, p, "[12,11,9,5]")
+}
+
+func TestTheVersionBeforeAWipeOutlivesThePlayAfterIt(t *testing.T) {
+	g := apptest.New(t)
+	g.Set("save-history/default", `{"interval":"0s","recent":2}`)
+	p := g.Player()
+	for i, value := range []string{"1000000", "2000000", "3000000", "1", "2", "3", "4", "5"} {
+		put(p, "k", value, int64(i+1)).OK()
+	}
+	g.RunJob("saves.thin-history")
+	assertKept(g, p, "[7,6,3,1]")
 }

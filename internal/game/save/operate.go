@@ -142,7 +142,8 @@ func (s *Service) impose(ctx context.Context, call *action.Call, save Ref, value
 	}
 	call.Changed(player.Target(save.Player), nil, result)
 	if excerpt := s.extractor.Excerpt(save.Key, value.Raw); excerpt != nil {
-		err = s.extractor.Record(ctx, call.Tx, []Written{{save.Player, save.Key, result.Version, true, excerpt}})
+		call.Tx.OnCommit(func() { s.extractor.Queued(1) })
+		err = db.New(call.Tx).ExtractionImpose(ctx, db.ExtractionImposeParams{PlayerID: save.Player, Key: save.Key, Version: result.Version, Excerpt: excerpt})
 	}
 	return result, err
 }

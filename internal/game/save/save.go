@@ -3,7 +3,6 @@
 package save
 
 import (
-	"context"
 	"strings"
 	"time"
 	"unicode"
@@ -22,7 +21,6 @@ import (
 	"github.com/guildhall/guildhall/internal/platform/fault"
 	"github.com/guildhall/guildhall/internal/platform/id"
 	"github.com/guildhall/guildhall/internal/platform/input"
-	"github.com/guildhall/guildhall/internal/platform/pg"
 )
 
 const (
@@ -41,18 +39,9 @@ type Rules struct {
 // Extractor takes what other features need to know out of saves.
 type Extractor interface {
 	// Excerpt returns nil if nothing is wanted of the key. The value is nil for a deletion.
-	Excerpt(key string, value input.Raw) input.Raw
-	// Record runs in the transaction that has written the saves, and has them locked.
-	Record(ctx context.Context, tx *pg.Tx, saves []Written) error
-}
-
-// Written is a new version of a save that has an excerpt.
-type Written struct {
-	Player     id.ID     `json:"player"`
-	Key        string    `json:"key"`
-	Version    int64     `json:"version"`
-	ByOperator bool      `json:"byOperator,omitzero"`
-	Excerpt    input.Raw `json:"excerpt"`
+	Excerpt(key string, value input.Raw) []byte
+	// Queued tells of excerpts that have been committed to the table extractions.
+	Queued(saves int)
 }
 
 // Service is the saves of one game.

@@ -27,7 +27,7 @@ type Entry struct {
 	Deliveries []id.ID
 
 	patch   []input.Raw
-	excerpt input.Raw
+	excerpt []byte
 }
 
 // Outcome is the state of a key after a write to it.
@@ -118,10 +118,8 @@ func newestPerKey(entries []Entry) ([]Entry, error) {
 	return slices.CompactFunc(sorted, func(a, b Entry) bool { return a.Key == b.Key }), nil
 }
 
-// guarded reports whether the entry can be refused after it has been written.
+// guarded reports whether the entry can be refused after it has been written, and so needs a transaction.
 func (e Entry) guarded() bool { return e.ExpectedVersion != nil || len(e.Deliveries) > 0 }
-
-func (e Entry) needsTransaction() bool { return e.guarded() || e.excerpt != nil }
 
 // names reports whether the writer says that it has read this version.
 func (e Entry) names(version int64) bool {

@@ -3,22 +3,21 @@
 package gameapi
 
 import (
-	"github.com/guildhall/guildhall/internal/game/ban"
-	"github.com/guildhall/guildhall/internal/game/build"
-	"github.com/guildhall/guildhall/internal/game/identity"
-	"github.com/guildhall/guildhall/internal/game/profile"
-	"github.com/guildhall/guildhall/internal/game/social"
-
 	"context"
 	"net/http"
 	"time"
 
 	"github.com/danielgtaylor/huma/v2"
 
+	"github.com/guildhall/guildhall/internal/game/ban"
+	"github.com/guildhall/guildhall/internal/game/build"
+	"github.com/guildhall/guildhall/internal/game/identity"
 	"github.com/guildhall/guildhall/internal/game/inbox"
 	"github.com/guildhall/guildhall/internal/game/leaderboard"
 	"github.com/guildhall/guildhall/internal/game/player"
+	"github.com/guildhall/guildhall/internal/game/profile"
 	"github.com/guildhall/guildhall/internal/game/save"
+	"github.com/guildhall/guildhall/internal/game/social"
 	"github.com/guildhall/guildhall/internal/game/wallet"
 	"github.com/guildhall/guildhall/internal/http/web"
 	"github.com/guildhall/guildhall/internal/platform/clock"

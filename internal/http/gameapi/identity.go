@@ -41,7 +41,8 @@ type LinkRequest struct {
 
 // RecoveryRequest asks for the account of a recovery code.
 type RecoveryRequest struct {
-	Code string `json:"code" minLength:"1" maxLength:"100"`
+	Code              string `json:"code" minLength:"1" maxLength:"100"`
+	ReleaseIdentities bool   `json:"releaseIdentities,omitzero" doc:"For an account that was stolen: also unlinks every identity, since a thief can come back by one."`
 	Switch
 }
 
@@ -107,7 +108,7 @@ func (r identityRoutes) register(a *api) {
 	web.HandleBody(a, web.Route{
 		Name: "recover", Method: http.MethodPost, Path: "/v1/recover", Tag: tag, Summary: "Move the account of a recovery code to this device", Logged: true, Limit: rarely,
 	}, func(c *call, _ *none, body *RecoveryRequest) (LinkResult, error) {
-		return linkResult(r.identities.Recover(c, c.Caller, body.Code, body.SwitchTo))
+		return linkResult(r.identities.Recover(c, c.Caller, body.Code, body.SwitchTo, body.ReleaseIdentities))
 	})
 }
 

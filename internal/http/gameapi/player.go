@@ -1,12 +1,11 @@
 package gameapi
 
 import (
-	"github.com/guildhall/guildhall/internal/game/profile"
-
 	"net/http"
 	"time"
 
 	"github.com/guildhall/guildhall/internal/game/player"
+	"github.com/guildhall/guildhall/internal/game/profile"
 	"github.com/guildhall/guildhall/internal/http/web"
 	"github.com/guildhall/guildhall/internal/platform/batch"
 	"github.com/guildhall/guildhall/internal/platform/id"

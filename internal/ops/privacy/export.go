@@ -9,10 +9,10 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
-	"github.com/guildhall/guildhall/internal/db"
 	"github.com/guildhall/guildhall/internal/platform/id"
 	"github.com/guildhall/guildhall/internal/platform/input"
 	"github.com/guildhall/guildhall/internal/platform/page"
+	"github.com/guildhall/guildhall/internal/platform/pg"
 )
 
 const (
@@ -34,38 +34,59 @@ type position struct {
 }
 
 // Export returns the page that starts at the cursor.
-func (r *Registry) Export(ctx context.Context, conn db.DBTX, player id.ID, cursor string) (Dossier, error) {
+func (r *Registry) Export(ctx context.Context, tx *pg.Tx, player id.ID, cursor string) (Dossier, error) {
 	rules := slices.DeleteFunc(slices.Clone(r.rules), func(rule Rule) bool { return rule.Section == "" })
 	at, err := page.Position(page.Request{Cursor: cursor}, position{Section: rules[0].Section})
 	first := slices.IndexFunc(rules, func(rule Rule) bool { return rule.Section == at.Section })
 	if err != nil || first < 0 || at.Rows < 0 {
 		return Dossier{}, page.BadCursor()
 	}
-	export, size := Dossier{PlayerID: player, Data: map[string][]input.Raw{}}, 0
+	export, room := Dossier{PlayerID: player, Data: map[string][]input.Raw{}}, pageBytes
 	for _, rule := range rules[first:] {
-		for more := true; more; {
-			if size >= pageBytes {
-				export.Next = page.Cursor(position{rule.Section, at.Rows})
-				return export, nil
-			}
-			var rows []string
-			if rows, more, err = rule.read(ctx, conn, player, at.Rows); err != nil {
-				return Dossier{}, fmt.Errorf("export %s: %w", rule.Table, err)
-			}
-			for _, row := range rows {
-				export.Data[rule.Section] = append(export.Data[rule.Section], input.Raw(row))
-				at.Rows, size = at.Rows+1, size+len(row)
-			}
+		rows, more, err := rule.read(ctx, tx, player, at.Rows, &room)
+		if err != nil {
+			return Dossier{}, fmt.Errorf("export %s: %w", rule.Table, err)
+		}
+		if rows != nil {
+			export.Data[rule.Section] = rows
+		}
+		if more {
+			export.Next = page.Cursor(position{rule.Section, at.Rows + int64(len(rows))})
+			break
 		}
 		at.Rows = 0
 	}
 	return export, nil
 }
 
+// read takes rows while there is room, a few at a time, since any of them may be large.
+func (r Rule) read(ctx context.Context, tx *pg.Tx, player id.ID, skip int64, room *int) (rows []input.Raw, more bool, err error) {
+	if _, err := tx.Exec(ctx, "DECLARE export NO SCROLL CURSOR FOR "+r.query(), player, skip); err != nil {
+		return nil, false, err
+	}
+	most := rowsAtOnce
+	if r.Large {
+		most = largeRowsAtOnce
+	}
+	for more = true; more && *room > 0; {
+		found, _ := tx.Query(ctx, fmt.Sprintf("FETCH %d FROM export", most)) // Its error comes with the rows.
+		some, err := pgx.CollectRows(found, pgx.RowTo[string])
+		if err != nil {
+			return nil, false, err
+		}
+		for _, row := range some {
+			rows, *room = append(rows, input.Raw(row)), *room-len(row)
+		}
+		more = len(some) == most
+	}
+	_, err = tx.Exec(ctx, "CLOSE export")
+	return rows, more, err
+}
+
 var wordStart = regexp.MustCompile(`_[a-z]`)
 
-func (r Rule) read(ctx context.Context, conn db.DBTX, player id.ID, skip int64) (rows []string, more bool, err error) {
-	fields, most := make([]string, len(r.Columns)), rowsAtOnce
+func (r Rule) query() string {
+	fields := make([]string, len(r.Columns))
 	for i, column := range r.Columns {
 		expression, name := column, column
 		if at := strings.LastIndex(column, " AS "); at >= 0 {
@@ -73,13 +94,5 @@ func (r Rule) read(ctx context.Context, conn db.DBTX, player id.ID, skip int64) 
 		}
 		fields[i] = expression + ` AS "` + wordStart.ReplaceAllStringFunc(name, func(s string) string { return strings.ToUpper(s[1:]) }) + `"`
 	}
-	if r.Large {
-		most = largeRowsAtOnce
-	}
-	found, err := conn.Query(ctx, fmt.Sprintf("SELECT row_to_json(held)::text FROM (SELECT %s FROM %s WHERE %s ORDER BY %s OFFSET $2 LIMIT $3) held",
-		strings.Join(fields, ", "), r.Table, r.Match, r.Order), player, skip, most)
-	if err == nil {
-		rows, err = pgx.CollectRows(found, pgx.RowTo[string])
-	}
-	return rows, len(rows) == most, err
+	return fmt.Sprintf("SELECT row_to_json(held)::text FROM (SELECT %s FROM %s WHERE %s ORDER BY %s OFFSET $2) held", strings.Join(fields, ", "), r.Table, r.Match, r.Order)
 }

@@ -34,7 +34,7 @@ func (s *Signer) IssueRefresh(subject Subject, lifetime time.Duration) string {
 // VerifyRefresh checks a refresh token's MAC, game and expiry. Revocation is for the caller to check.
 func (s *Signer) VerifyRefresh(token string) (Subject, bool) {
 	raw, err := base64.RawURLEncoding.Strict().DecodeString(token)
-	if err != nil || len(raw) < refreshFixedBytes+sha256.Size {
+	if err != nil || len(raw) <= refreshFixedBytes+sha256.Size {
 		return Subject{}, false
 	}
 	payload, mac := raw[:len(raw)-sha256.Size], raw[len(raw)-sha256.Size:]
