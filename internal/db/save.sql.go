@@ -213,9 +213,13 @@ func (q *Queries) SavesTotalSize(ctx context.Context, arg SavesTotalSizeParams) 
 
 const savesWrite = `-- name: SavesWrite :many
 WITH written AS (
-    INSERT INTO saves AS s (player_id, key, value, client_ms, size, digest, version, created, written_at)
-    SELECT unnest($1::uuid[]), unnest($2::text[]), convert_from(unnest($3::bytea[]), 'UTF8')::jsonb,
-           unnest($4::bigint[]), unnest($5::int[]), unnest($6::bytea[]), 1, true, $7
+    INSERT INTO saves AS s (player_id, key, value, client_ms, size, digest, version, created, written_at, kept_at)
+    SELECT n.player_id, n.key, convert_from(n.content, 'UTF8')::jsonb, n.client_ms, n.size, n.digest, 1, true, $1,
+           CASE WHEN n.size > 8192 THEN $1::timestamptz END -- A large value is not copied until its key is an interval old.
+    FROM (
+        SELECT unnest($2::uuid[]) AS player_id, unnest($3::text[]) AS key, unnest($4::bytea[]) AS content,
+               unnest($5::bigint[]) AS client_ms, unnest($6::int[]) AS size, unnest($7::bytea[]) AS digest
+    ) n
     ON CONFLICT (player_id, key) DO UPDATE
     SET value = excluded.value, client_ms = excluded.client_ms, size = excluded.size, digest = excluded.digest,
         version = s.version + 1, created = s.value IS NULL, written_at = excluded.written_at, restored = false,
@@ -224,14 +228,14 @@ WITH written AS (
                             THEN s.version ELSE s.kept_version END,
         kept_at = CASE WHEN $8::boolean AND (s.kept_at IS NULL OR s.kept_at <= $9::timestamptz) THEN excluded.written_at ELSE s.kept_at END
     WHERE CASE WHEN s.restored
-        THEN (s.player_id, s.key, s.version) IN (SELECT unnest($1::uuid[]), unnest($2::text[]), unnest($10::bigint[]))
+        THEN (s.player_id, s.key, s.version) IN (SELECT unnest($2::uuid[]), unnest($3::text[]), unnest($10::bigint[]))
         ELSE s.client_ms < excluded.client_ms END
     RETURNING player_id, key, version, client_ms, created
 ), queued AS (
     INSERT INTO extractions (players, keys, versions, excerpts)
     SELECT array_agg(w.player_id), array_agg(w.key), array_agg(w.version), array_agg(e.excerpt)
     FROM written w JOIN (
-        SELECT unnest($1::uuid[]) AS player_id, unnest($2::text[]) AS key, unnest($11::bytea[]) AS excerpt
+        SELECT unnest($2::uuid[]) AS player_id, unnest($3::text[]) AS key, unnest($11::bytea[]) AS excerpt
     ) e ON e.player_id = w.player_id AND e.key = w.key
     WHERE $11::bytea[] IS NOT NULL AND e.excerpt IS NOT NULL
     HAVING count(*) > 0
@@ -240,13 +244,13 @@ SELECT player_id, key, version, client_ms, created FROM written
 `
 
 type SavesWriteParams struct {
+	Now        time.Time
 	Players    []id.ID
 	Keys       []string
 	Contents   [][]byte
 	Timestamps []int64
 	Sizes      []int32
 	Digests    [][]byte
-	Now        time.Time
 	History    bool
 	KeptBefore time.Time
 	Expected   []int64
@@ -267,13 +271,13 @@ type SavesWriteRow struct {
 // into megabytes that the server then maps and unmaps for every batch.
 func (q *Queries) SavesWrite(ctx context.Context, arg SavesWriteParams) ([]SavesWriteRow, error) {
 	rows, err := q.db.Query(ctx, savesWrite,
+		arg.Now,
 		arg.Players,
 		arg.Keys,
 		arg.Contents,
 		arg.Timestamps,
 		arg.Sizes,
 		arg.Digests,
-		arg.Now,
 		arg.History,
 		arg.KeptBefore,
 		arg.Expected,

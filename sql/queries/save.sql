@@ -4,9 +4,13 @@
 -- into megabytes that the server then maps and unmaps for every batch.
 -- name: SavesWrite :many
 WITH written AS (
-    INSERT INTO saves AS s (player_id, key, value, client_ms, size, digest, version, created, written_at)
-    SELECT unnest(@players::uuid[]), unnest(@keys::text[]), convert_from(unnest(@contents::bytea[]), 'UTF8')::jsonb,
-           unnest(@timestamps::bigint[]), unnest(@sizes::int[]), unnest(@digests::bytea[]), 1, true, @now
+    INSERT INTO saves AS s (player_id, key, value, client_ms, size, digest, version, created, written_at, kept_at)
+    SELECT n.player_id, n.key, convert_from(n.content, 'UTF8')::jsonb, n.client_ms, n.size, n.digest, 1, true, @now,
+           CASE WHEN n.size > 8192 THEN sqlc.arg(now)::timestamptz END -- A large value is not copied until its key is an interval old.
+    FROM (
+        SELECT unnest(@players::uuid[]) AS player_id, unnest(@keys::text[]) AS key, unnest(@contents::bytea[]) AS content,
+               unnest(@timestamps::bigint[]) AS client_ms, unnest(@sizes::int[]) AS size, unnest(@digests::bytea[]) AS digest
+    ) n
     ON CONFLICT (player_id, key) DO UPDATE
     SET value = excluded.value, client_ms = excluded.client_ms, size = excluded.size, digest = excluded.digest,
         version = s.version + 1, created = s.value IS NULL, written_at = excluded.written_at, restored = false,

@@ -120,12 +120,12 @@ func (s *Service) signIn(ctx context.Context, d Device) (Session, error) {
 			return Session{}, err
 		}
 	}
-	tokens, err := s.issue(token.Subject{Player: found.ID, Session: token.NewSession(found.tag), Epoch: found.epoch}.On(d.client()))
-	if banned := s.Doors.Ban(found.ID); banned != nil && err == nil {
+	tokens := s.issue(token.Subject{Player: found.ID, Session: token.NewSession(found.tag), Epoch: found.epoch}.On(d.client()))
+	if banned := s.Doors.Ban(found.ID); banned != nil {
 		banned.Notice.Token = tokens.Access
 		return Session{Player: found.Profile}, banned
 	}
-	return Session{tokens, found.Profile, found.created}, err
+	return Session{tokens, found.Profile, found.created}, nil
 }
 
 // activate only reads, unless a device is new or says something new.

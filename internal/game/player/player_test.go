@@ -166,8 +166,7 @@ func TestRotatingTheSecretSignsNobodyOut(t *testing.T) {
 
 func TestATokenOfAMissingPlayerIsNotAServerError(t *testing.T) {
 	g := apptest.New(t)
-	signed, err := token.NewSigner("test", apptest.Secret, nil).Issue(token.Subject{Player: id.New(), Session: id.New()})
-	require.NoError(t, err)
+	signed := token.NewSigner("test", apptest.Secret, nil).Issue(token.Subject{Player: id.New(), Session: id.New()})
 	ghost := g.Guest.As(signed)
 	ghost.Get("/v1/me").Fails(404, "player_not_found")
 	ghost.Put("/v1/saves", `{"entries":[{"key":"a","value":1,"timestamp":1}]}`).Fails(404, "player_not_found")

@@ -49,13 +49,12 @@ func (s *Service) Refresh(ctx context.Context, refreshToken, version string) (To
 	if banned := s.Doors.Ban(subject.Player); banned != nil {
 		return Tokens{}, banned
 	}
-	return s.issue(subject.On(client))
+	return s.issue(subject.On(client)), nil
 }
 
-func (s *Service) issue(subject token.Subject) (Tokens, error) {
+func (s *Service) issue(subject token.Subject) Tokens {
 	s.frame.Stats.Seen(subject.Player)
-	access, err := s.signer.Issue(subject)
-	return Tokens{subject, access, s.signer.IssueRefresh(subject, time.Duration(s.rules.Only().SessionLifetime))}, err
+	return Tokens{subject, s.signer.Issue(subject), s.signer.IssueRefresh(subject, time.Duration(s.rules.Only().SessionLifetime))}
 }
 
 func (s *Service) checkRefreshes(ctx context.Context, subjects []token.Subject) ([]batch.Result[struct{}], error) {

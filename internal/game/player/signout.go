@@ -61,7 +61,7 @@ func (s *Service) SignOutOthers(ctx context.Context, subject token.Subject) (Tok
 		return Tokens{}, err
 	}
 	subject.Epoch = epoch
-	return s.issue(subject)
+	return s.issue(subject), nil
 }
 
 // SignOut ends all of a player's sessions, and returns the epoch of those to come.

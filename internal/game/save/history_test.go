@@ -87,3 +87,13 @@ func TestTheVersionBeforeAWipeOutlivesThePlayAfterIt(t *testing.T) {
 	g.RunJob("saves.thin-history")
 	assertKept(g, p, "[7,6,3,1]")
 }
+
+func TestALargeNewValueIsNotCopiedAtOnce(t *testing.T) {
+	g := apptest.New(t)
+	p, large := g.Player(), `"`+strings.Repeat("x", 9000)+`"`
+	put(p, "k", large, 1).OK()
+	put(p, "k", large, 2).OK()
+	g.Advance("15m")
+	put(p, "k", large, 3).OK()
+	assertKept(g, p, "[2]")
+}

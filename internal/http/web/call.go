@@ -24,6 +24,7 @@ type Call[Who Caller] struct {
 	endpoint *endpoint[Who]
 	request  huma.Context
 	callerID id.ID
+	address  netip.Addr
 	problem  *Problem
 	// opened is the request's envelope, once its tag has verified.
 	opened *envelope.Opened
@@ -87,7 +88,10 @@ func (c *Call[Who]) Tag(tag string) (unchanged bool) {
 
 // Address returns the client's address.
 func (c *Call[Who]) Address() netip.Addr {
-	return clientAddress(c.request, c.endpoint.api.gate.TrustedProxies)
+	if !c.address.IsValid() {
+		c.address = clientAddress(c.request, c.endpoint.api.gate.TrustedProxies)
+	}
+	return c.address
 }
 
 // Refuse notes an error for the log, and returns what the caller may know of it.

@@ -22,17 +22,18 @@ const (
 	flushEvery   = time.Second
 )
 
-// sieve remembers 131,072 players in a fixed 2 MiB, four to a cache line. Forgetting one only writes them twice.
-type sieve [1 << 15][4]id.ID
+// sieve remembers 131,072 players in a fixed MiB, by the random half of their ids. Forgetting one only writes them twice.
+type sieve [1 << 15][4]uint64
 
-// add reports whether the player is new to it. The end of an id is random, and picks the line.
+// add reports whether the player is new to it.
 func (s *sieve) add(player id.ID) bool {
-	line := s[binary.BigEndian.Uint16(player[14:])%uint16(len(s))][:]
-	if slices.Contains(line, player) {
+	random := binary.BigEndian.Uint64(player[8:])
+	line := s[random%uint64(len(s))][:]
+	if slices.Contains(line, random) {
 		return false
 	}
 	copy(line[1:], line)
-	line[0] = player
+	line[0] = random
 	return true
 }
 

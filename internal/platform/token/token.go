@@ -3,10 +3,14 @@
 package token
 
 import (
+	"crypto/hmac"
 	"crypto/sha256"
+	"crypto/sha512"
 	"encoding/base64"
 	"errors"
 	"fmt"
+	"hash"
+	"sync"
 	"time"
 
 	"github.com/go-json-experiment/json/jsontext"
@@ -46,6 +50,7 @@ type Signer struct {
 	secrets  [][]byte // The first one signs.
 	accepted jwt.VerificationKeySet
 	parser   *jwt.Parser
+	macs     sync.Pool // Of HMACs that have the key set up, which is a third of the work.
 	// cache is keyed by half the SHA-256 of a token, a twentieth of the token itself.
 	cache *cache.Cache[[16]byte, verified]
 }
@@ -57,6 +62,7 @@ func NewSigner(game, secret string, previous []string) *Signer {
 		parser: jwt.NewParser(jwt.WithValidMethods([]string{"HS512"}), jwt.WithAudience(game), jwt.WithExpirationRequired(), jwt.WithStrictDecoding()),
 		cache:  cache.New[[16]byte, verified](cacheSize, Lifetime*8/10),
 	}
+	s.macs.New = func() any { return hmac.New(sha512.New, []byte(secret)) }
 	for _, key := range append([]string{secret}, previous...) {
 		s.secrets = append(s.secrets, []byte(key))
 		s.accepted.Keys = append(s.accepted.Keys, []byte(key))
@@ -66,7 +72,7 @@ func NewSigner(game, secret string, previous []string) *Signer {
 
 // Issue returns a new HS512 token. It writes the claims itself, since they are few and
 // plain, and the library's reflection would cost more than the signature.
-func (s *Signer) Issue(subject Subject) (string, error) {
+func (s *Signer) Issue(subject Subject) string {
 	now := time.Now()
 	payload := make([]byte, 0, 256)
 	payload, _ = subject.Player.AppendText(append(payload, `{"sub":"`...))
@@ -78,11 +84,11 @@ func (s *Signer) Issue(subject Subject) (string, error) {
 	payload = append(payload, '}')
 
 	token := base64.RawURLEncoding.AppendEncode(append(make([]byte, 0, 512), header...), payload)
-	signature, err := jwt.SigningMethodHS512.Sign(string(token), s.secrets[0])
-	if err != nil {
-		return "", fmt.Errorf("sign a token: %w", err)
-	}
-	return string(base64.RawURLEncoding.AppendEncode(append(token, '.'), signature)), nil
+	mac, _ := s.macs.Get().(hash.Hash)
+	defer s.macs.Put(mac)
+	mac.Reset()
+	mac.Write(token)
+	return string(base64.RawURLEncoding.AppendEncode(append(token, '.'), mac.Sum(payload[:0])))
 }
 
 // Verify checks a token's signature, game and expiry. Revocation is for the caller to check.

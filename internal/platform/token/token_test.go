@@ -23,8 +23,7 @@ var subject = token.Subject{Player: id.Derive("player"), Session: id.Derive("ses
 
 func issue(t *testing.T, signer *token.Signer) string {
 	t.Helper()
-	access, err := signer.Issue(subject)
-	require.NoError(t, err)
+	access := signer.Issue(subject)
 	return access
 }
 
