@@ -26,10 +26,7 @@ func (s *Server) listenForPlayers(ctx context.Context) error {
 	for _, game := range s.Games {
 		games[game.Name] = listener.Played{API: game.gameAPI, Files: gameapi.Files(game.gate, game.Files.Store)}
 	}
-	handler, err := listener.Game(games, s.Games[0].gameDocument, s.process.Config.CORSOrigins, s.ready)
-	if err != nil {
-		return err
-	}
+	handler := listener.Game(games, s.Games[0].gameDocument, s.process.Config.CORSOrigins, s.ready)
 	return s.listen(ctx, s.gameSocket, fast.NewServer(handler, s.process.Log))
 }
 
@@ -74,10 +71,7 @@ func (s *Server) listenForOperators(ctx context.Context, withAPI bool) error {
 			}
 		}
 	}
-	handler, err := listener.Ops(games, lobby, s.Games[0].opsDocument, s.process.Metrics, s.ready)
-	if err != nil {
-		return err
-	}
+	handler := listener.Ops(games, lobby, s.Games[0].opsDocument, s.process.Metrics, s.ready)
 	return s.listen(ctx, s.opsSocket, &http.Server{
 		Handler: handler, ErrorLog: slog.NewLogLogger(s.process.Log.Handler(), slog.LevelWarn),
 		ReadHeaderTimeout: 10 * time.Second, ReadTimeout: time.Minute, IdleTimeout: 2 * time.Minute, MaxHeaderBytes: 64 << 10,

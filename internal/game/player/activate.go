@@ -129,34 +129,46 @@ func (s *Service) signIn(ctx context.Context, d Device) (Session, error) {
 }
 
 // activate only reads, unless a device is new or says something new.
-func (s *Service) activate(ctx context.Context, devices []Device) ([]batch.Result[owner], error) {
+func (s *Service) activate(ctx context.Context, devices []Device) (owners []batch.Result[owner], err error) {
 	q, owners := db.New(s.frame.DB.Batch), make([]batch.Result[owner], len(devices))
-	if err := findOwners(ctx, q, devices, owners); err != nil {
-		return nil, err
+	// In a rush of newcomers the lookup would find nobody. Creating finds those who do have an account.
+	if !s.rush.Load() || slices.ContainsFunc(devices, func(d Device) bool { return d.closed != nil }) {
+		if err := findOwners(ctx, q, devices, owners); err != nil {
+			return nil, err
+		}
 	}
-	var (
-		unknown []int
-		changed db.DevicesDescribeParams
-	)
+	var unknown []int
 	for i, d := range devices {
-		switch found := owners[i].Value; {
-		case found.ID.IsZero() && d.closed != nil:
-			owners[i].Err = d.closed
-		case found.ID.IsZero():
-			unknown = append(unknown, i)
-		case found.said != d.says():
+		if owners[i].Value.ID.IsZero() {
+			if owners[i].Err = d.closed; d.closed == nil {
+				unknown = append(unknown, i)
+			}
+		}
+	}
+	if unknown != nil {
+		if owners, err = s.createAll(ctx, devices, unknown, owners); err != nil {
+			return nil, err
+		}
+	}
+	s.rush.Store(len(owners) > 1 && !slices.ContainsFunc(owners, func(found batch.Result[owner]) bool { return !found.Value.created }))
+	return owners, describe(ctx, q, devices, owners)
+}
+
+// describe stores what the devices say, where that has changed.
+func describe(ctx context.Context, q *db.Queries, devices []Device, owners []batch.Result[owner]) error {
+	var changed db.DevicesDescribeParams
+	for i, d := range devices {
+		if found := owners[i].Value; !found.ID.IsZero() && !found.created && found.said != d.says() {
 			d.addTo(&changed)
 		}
 	}
-	if changed.Devices != nil {
-		if err := q.DevicesDescribe(ctx, changed); err != nil {
-			return nil, fmt.Errorf("describe devices: %w", err)
-		}
+	if changed.Devices == nil {
+		return nil
 	}
-	if unknown == nil {
-		return owners, nil
+	if err := q.DevicesDescribe(ctx, changed); err != nil {
+		return fmt.Errorf("describe devices: %w", err)
 	}
-	return s.createAll(ctx, devices, unknown, owners)
+	return nil
 }
 
 func (d Device) addTo(rows *db.DevicesDescribeParams) {

@@ -68,6 +68,7 @@ type Service struct {
 	salt   []byte
 
 	activations *batch.Group[Device, owner]
+	rush        atomic.Bool // The last batch of activations had only new accounts.
 	invitations *batch.Group[invitation, struct{}]
 	takeovers   *batch.Group[id.ID, int64]
 	refreshes   *batch.Group[token.Subject, struct{}]

@@ -1,6 +1,7 @@
 package player_test
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 	"testing"
@@ -205,4 +206,21 @@ func TestLookup(t *testing.T) {
 	a.Post("/v1/players/lookup", `{"ids":[%s]}`, ids(2000)).Has("players.#", "1")
 	a.Post("/v1/players/lookup", `{"ids":[%s]}`, ids(2001)).Fails(400, "batch_size_exceeded").At("ids")
 	a.Post("/v1/players/lookup", `{"ids":[%q,"nobody"]}`, a.ID).Fails(422, "invalid_field").At("ids[1]")
+}
+
+func TestPlayersWhoReturnDuringARushOfNewcomersKeepTheirAccounts(t *testing.T) {
+	g := apptest.New(t)
+	known := g.Players(20)
+	for round, p := range known {
+		replies := apptest.Concurrently(12, func(i int) apptest.Reply {
+			device := fmt.Sprintf("newcomer %d %d", round, i)
+			if i == 11 {
+				device = p.Device
+			}
+			return g.Guest.Post("/v1/activate", `{"deviceId":%q,"package":"com.example.test","language":"fi"}`, device)
+		})
+		replies[11].Has("[player.id,created]", "[%q,false]", p.ID)
+	}
+	assert.Equal(t, 20*12, g.Count("players"))
+	assert.Equal(t, 20*12, g.Count("devices WHERE language = 'fi'"))
 }

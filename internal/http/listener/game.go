@@ -30,11 +30,8 @@ type Played struct {
 }
 
 // Game returns the handler of the game listener. Pages of the given origins may call it.
-func Game(games Games[Played], document *huma.OpenAPI, origins []string, ready func() error) (fasthttp.RequestHandler, error) {
-	mux, err := basics(document, ready)
-	if err != nil {
-		return nil, err
-	}
+func Game(games Games[Played], document *huma.OpenAPI, origins []string, ready func() error) fasthttp.RequestHandler {
+	mux := basics(document, ready)
 	serveBasics := fasthttpadaptor.NewFastHTTPHandler(mux)
 	return func(ctx *fasthttp.RequestCtx) {
 		if len(origins) > 0 && answerCORS(ctx, origins) {
@@ -60,7 +57,7 @@ func Game(games Games[Played], document *huma.OpenAPI, origins []string, ready f
 			return
 		}
 		game.API.Serve(ctx)
-	}, nil
+	}
 }
 
 // serveFile finds the game in the path, GAME/NAME, since a CDN passes on neither header nor query.

@@ -2,9 +2,9 @@
 package listener
 
 import (
-	"fmt"
 	"io"
 	"net/http"
+	"sync"
 
 	"github.com/danielgtaylor/huma/v2"
 	"github.com/swaggest/swgui"
@@ -39,11 +39,8 @@ func (games Games[Handler]) pick(name string) (handler Handler, err error) {
 }
 
 // basics returns what both listeners serve: health, readiness and their API's docs.
-func basics(document *huma.OpenAPI, ready func() error) (*http.ServeMux, error) {
-	encoded, err := document.MarshalJSON()
-	if err != nil {
-		return nil, fmt.Errorf("encode the OpenAPI document: %w", err)
-	}
+func basics(document *huma.OpenAPI, ready func() error) *http.ServeMux {
+	encode := sync.OnceValues(document.MarshalJSON) // Most servers are never asked for it.
 	healthy := func(w http.ResponseWriter, _ *http.Request) { _, _ = io.WriteString(w, "ok\n") }
 	mux := http.NewServeMux()
 	mux.Handle("/", web.ProblemOf(web.NoRoute()))
@@ -55,7 +52,12 @@ func basics(document *huma.OpenAPI, ready func() error) (*http.ServeMux, error) 
 		}
 		healthy(w, r)
 	})
-	mux.HandleFunc("GET /openapi.json", func(w http.ResponseWriter, _ *http.Request) {
+	mux.HandleFunc("GET /openapi.json", func(w http.ResponseWriter, r *http.Request) {
+		encoded, err := encode()
+		if err != nil {
+			web.ProblemOf(err).ServeHTTP(w, r)
+			return
+		}
 		w.Header().Set("Content-Type", "application/json")
 		_, _ = w.Write(encoded)
 	})
@@ -65,5 +67,5 @@ func basics(document *huma.OpenAPI, ready func() error) (*http.ServeMux, error) 
 	})
 	mux.Handle("GET /docs", docs)
 	mux.Handle("GET /docs/", docs)
-	return mux, nil
+	return mux
 }

@@ -23,14 +23,11 @@ type Operated struct {
 }
 
 // Ops returns the handler of the operator listener. Without games it has only health and metrics.
-func Ops(games Games[Operated], lobby *console.Lobby, document *huma.OpenAPI, metrics prometheus.Gatherer, ready func() error) (http.Handler, error) {
-	mux, err := basics(document, ready)
-	if err != nil {
-		return nil, err
-	}
+func Ops(games Games[Operated], lobby *console.Lobby, document *huma.OpenAPI, metrics prometheus.Gatherer, ready func() error) http.Handler {
+	mux := basics(document, ready)
 	mux.Handle("GET /metrics", promhttp.HandlerFor(metrics, promhttp.HandlerOpts{}))
 	if len(games) == 0 {
-		return mux, nil
+		return mux
 	}
 	named := func(r *http.Request) string { return cmp.Or(r.Header.Get(gameHeader), r.URL.Query().Get(gameParam)) }
 	serve := func(w http.ResponseWriter, r *http.Request, name string, part func(Operated) http.Handler) {
@@ -63,7 +60,7 @@ func Ops(games Games[Operated], lobby *console.Lobby, document *huma.OpenAPI, me
 	}
 	mux.HandleFunc(opsapi.JobsPath, jobs)
 	mux.HandleFunc(opsapi.JobsPath+"/", jobs)
-	return mux, nil
+	return mux
 }
 
 // Profiles returns Go's profiler.
