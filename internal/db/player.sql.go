@@ -70,6 +70,23 @@ func (q *Queries) DeletionCancel(ctx context.Context, argID id.ID) (int64, error
 	return result.RowsAffected(), nil
 }
 
+const deletionIsDue = `-- name: DeletionIsDue :execrows
+SELECT id FROM players WHERE id = $1 AND delete_at <= $2::timestamptz FOR NO KEY UPDATE
+`
+
+type DeletionIsDueParams struct {
+	ID  id.ID
+	Now time.Time
+}
+
+func (q *Queries) DeletionIsDue(ctx context.Context, arg DeletionIsDueParams) (int64, error) {
+	result, err := q.db.Exec(ctx, deletionIsDue, arg.ID, arg.Now)
+	if err != nil {
+		return 0, err
+	}
+	return result.RowsAffected(), nil
+}
+
 const deletionSchedule = `-- name: DeletionSchedule :one
 UPDATE players SET delete_at = least(delete_at, $1::timestamptz) WHERE id = $2 RETURNING delete_at::timestamptz
 `

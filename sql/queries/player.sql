@@ -124,6 +124,9 @@ UPDATE players SET delete_at = NULL WHERE id = @id;
 -- name: DeletionsDue :many
 SELECT id FROM players WHERE delete_at <= @now::timestamptz ORDER BY delete_at LIMIT @most::int;
 
+-- name: DeletionIsDue :execrows
+SELECT id FROM players WHERE id = @id AND delete_at <= @now::timestamptz FOR NO KEY UPDATE;
+
 -- Waits for every transaction that is adding a row of this player's, and keeps out the next.
 -- name: DeletionBegin :execrows
 INSERT INTO deleted_players (player_id, deleted_at)

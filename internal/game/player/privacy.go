@@ -67,8 +67,7 @@ func (s *Service) eraseDue(ctx context.Context) (failures error) {
 			return fmt.Errorf("find the accounts to delete: %w", err)
 		}
 		for _, player := range due {
-			// A batch with a last write of this player's can be waiting for the deletion, and others are in it.
-			if err := s.frame.DB.Main.InYieldingTx(ctx, func(tx *pg.Tx) error { return s.erase(ctx, tx, player) }); err != nil {
+			if err := s.signOutAndErase(ctx, player); err != nil {
 				failures = errors.Join(failures, fmt.Errorf("delete player %s: %w", player, err))
 			}
 		}
@@ -78,12 +77,27 @@ func (s *Service) eraseDue(ctx context.Context) (failures error) {
 	}
 }
 
+// signOutAndErase first stops the player's writes, since a batch that holds one waits for the deletion, and others are in it.
+func (s *Service) signOutAndErase(ctx context.Context, player id.ID) error {
+	err := s.frame.DB.Main.InTx(ctx, func(tx *pg.Tx) error {
+		if due, err := db.New(tx).DeletionIsDue(ctx, db.DeletionIsDueParams{ID: player, Now: s.frame.Clock.Now()}); err != nil || due == 0 {
+			return err
+		}
+		_, err := s.SignOut(ctx, tx, player, AccountDeleted)
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	return s.frame.DB.Main.InYieldingTx(ctx, func(tx *pg.Tx) error { return s.erase(ctx, tx, player) })
+}
+
 // erase deletes the player's own row last, so a table that lacks a rule fails it by its foreign key.
 func (s *Service) erase(ctx context.Context, tx *pg.Tx, player id.ID) error {
 	if due, err := db.New(tx).DeletionBegin(ctx, db.DeletionBeginParams{ID: player, Now: s.frame.Clock.Now()}); err != nil || due == 0 {
 		return err
 	}
-	if _, err := s.SignOut(ctx, tx, player, AccountDeleted); err != nil {
+	if _, err := s.SignOut(ctx, tx, player, AccountDeleted); err != nil { // A device may have activated again.
 		return err
 	}
 	tx.OnEnd(func(pg.Outcome) { s.nicknames.Invalidate(player) })

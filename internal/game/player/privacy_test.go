@@ -167,7 +167,7 @@ func TestWritesThatRaceADeletionLeaveNothingBehind(t *testing.T) {
 				p.Post("/v1/leaderboards/b/scores", `{"score":%d}`, n),
 				p.Put("/v1/friends/"+bystander.ID, ""),
 			} {
-				if !assert.Contains(t, []string{"200", "404 player_not_found"}, strings.Replace(reply.Outcome(), "401 signed_out", "200", 1)) || reply.Status == 401 {
+				if !assert.Contains(t, []string{"200", "404 player_not_found", "503 unavailable"}, strings.Replace(reply.Outcome(), "401 signed_out", "200", 1)) || reply.Status == 401 {
 					return true
 				}
 			}

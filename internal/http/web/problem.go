@@ -39,7 +39,7 @@ func ProblemOf(err error) *Problem {
 	refusal, known := errors.AsType[*fault.Error](err)
 	switch {
 	case known:
-	case pg.Unreachable(err):
+	case pg.Unreachable(err) || pg.Deadlocked(err):
 		refusal = fault.Retry(err)
 	case pg.NoSuchPlayer(err):
 		refusal = fault.New(fault.NotFound, "player_not_found", "this game has no such player")

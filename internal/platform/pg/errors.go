@@ -43,7 +43,8 @@ func TimedOut(err error) bool { return state(err) == "57014" }
 
 func lockTimedOut(err error) bool { return state(err) == "55P03" }
 
-func deadlocked(err error) bool { return strings.HasPrefix(state(err), "40") }
+// Deadlocked reports whether PostgreSQL rolled the work back to let another through. It can be run again.
+func Deadlocked(err error) bool { return strings.HasPrefix(state(err), "40") }
 
 func state(err error) string {
 	if refusal, ok := errors.AsType[*pgconn.PgError](err); ok {

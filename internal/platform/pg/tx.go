@@ -46,7 +46,7 @@ func (tx *Tx) OnCommit(do func()) {
 // again, so it must not change anything outside the transaction.
 func (p Pool) InTx(ctx context.Context, work func(tx *Tx) error) (err error) {
 	for range txAttempts {
-		if err = p.attempt(ctx, work); !deadlocked(err) {
+		if err = p.attempt(ctx, work); !Deadlocked(err) {
 			break
 		}
 	}
