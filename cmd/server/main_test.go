@@ -3,6 +3,7 @@ package main
 import (
 	"bytes"
 	"context"
+	"fmt"
 	"io"
 	"os"
 	"path/filepath"
@@ -80,7 +81,7 @@ func TestDevRunsTheDemoGameAndKeepsItsData(t *testing.T) {
 	stop()
 	require.ErrorContains(t, run(t.Context(), env, io.Discard, "check"), "is not running")
 	startDev(t, dir)
-	assert.Equal(t, "12 exported\n", output(t, env, "config", "export", files), "the demo is applied only once")
+	assert.Equal(t, fmt.Sprintf("%d exported\n", demoSettings(t)-1), output(t, env, "config", "export", files), "the demo is applied only once")
 	again, err := os.ReadFile(filepath.Join(dir, "secret"))
 	require.NoError(t, err)
 	assert.Equal(t, secret, again)
@@ -114,7 +115,7 @@ func TestCommandsOnAConfiguredDatabase(t *testing.T) {
 	const demo = "../../examples/demo"
 	assert.Contains(t, output(t, env, "config", "diff", demo), "+reset: 0 0 * * 1\n")
 	fails("differ", "config", "diff", "--exit-code", demo)
-	assert.Contains(t, output(t, env, "config", "apply", demo), "13 changed")
+	assert.Contains(t, output(t, env, "config", "apply", demo), fmt.Sprintf("%d changed", demoSettings(t)))
 	assert.Empty(t, output(t, env, "config", "diff", "--exit-code", demo))
 
 	pgtest.Exec(t, url, "INSERT INTO players (id, nickname, created_at) VALUES (gen_random_uuid(), 'x', now())")
@@ -134,4 +135,11 @@ func TestOneFileConfiguresSeveralGames(t *testing.T) {
 
 	require.NoError(t, os.WriteFile(file, []byte("opsAdr: x\n"+games), 0o600))
 	require.ErrorContains(t, run(t.Context(), env, io.Discard, "serve"), "opsAdr: unknown field; did you mean opsAddr?")
+}
+
+func demoSettings(t *testing.T) int {
+	t.Helper()
+	files, err := filepath.Glob("../../examples/demo/*/*.yaml")
+	require.NoError(t, err)
+	return len(files)
 }

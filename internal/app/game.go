@@ -51,10 +51,12 @@ import (
 	"github.com/guildhall/guildhall/internal/ops/subscription"
 	"github.com/guildhall/guildhall/internal/ops/table"
 	"github.com/guildhall/guildhall/internal/platform/blob"
+	"github.com/guildhall/guildhall/internal/platform/bus"
 	"github.com/guildhall/guildhall/internal/platform/clock"
 	"github.com/guildhall/guildhall/internal/platform/config"
 	"github.com/guildhall/guildhall/internal/platform/egress"
 	"github.com/guildhall/guildhall/internal/platform/pg"
+	"github.com/guildhall/guildhall/internal/platform/rds"
 	"github.com/guildhall/guildhall/internal/platform/telemetry"
 	"github.com/guildhall/guildhall/internal/platform/token"
 	"github.com/guildhall/guildhall/sql/migrations"
@@ -102,17 +104,22 @@ func OpenGame(ctx context.Context, process Process, c config.Game) (*Game, error
 		return nil, fmt.Errorf("game %s: %w", c.Name, err)
 	}
 	g := &Game{config: c, Frame: game.Frame{Base: ops.Base{
-		Name: c.Name, DB: db, Clock: clock.New(process.Now), Log: process.Log.With("game", c.Name), Metrics: telemetry.ForGame(process.Metrics, c.Name),
+		Name: c.Name, DB: db, Bus: bus.New(), Clock: clock.New(process.Now), Log: process.Log.With("game", c.Name), Metrics: telemetry.ForGame(process.Metrics, c.Name),
 	}}}
 	if err := g.assemble(ctx, process); err != nil {
-		db.Close()
+		g.Close()
 		return nil, fmt.Errorf("game %s: %w", c.Name, err)
 	}
 	return g, nil
 }
 
-// Close disconnects from the database.
-func (g *Game) Close() { g.DB.Close() }
+// Close disconnects from the database and from Redis.
+func (g *Game) Close() {
+	g.DB.Close()
+	if g.Redis != nil {
+		g.Redis.Close()
+	}
+}
 
 func (g *Game) assemble(ctx context.Context, process Process) error {
 	if err := pg.CheckMigrated(ctx, g.DB.Main, migrations.FS); err != nil {
@@ -135,6 +142,11 @@ func (g *Game) assemble(ctx context.Context, process Process) error {
 
 func (g *Game) buildFrame(process config.Config) (err error) {
 	telemetry.WatchPools(g.Metrics, g.DB)
+	if c := g.config.Redis; c != nil {
+		if g.Redis, err = rds.Open(c.URL, c.Prefix, g.Log, g.Metrics); err != nil {
+			return err
+		}
+	}
 	if g.Jobs, err = jobs.New(g.DB.Main, g.Clock, g.Log, g.Metrics); err != nil {
 		return err
 	}

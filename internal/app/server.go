@@ -127,6 +127,10 @@ func (s *Server) start(ctx context.Context, options Options) error {
 		s.onStop(func(context.Context) error { game.Close(); return nil })
 	}
 	for _, game := range s.Games {
+		if game.Redis != nil {
+			unlink := game.Bus.Link(ctx, game.Redis, game.Log, game.Metrics)
+			s.onStop(func(context.Context) error { unlink(); return nil })
+		}
 		tenure, err := beginTenure(ctx, game, options)
 		if err != nil {
 			return err

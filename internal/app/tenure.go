@@ -20,8 +20,8 @@ const (
 	pollTimeout = 5 * time.Second
 )
 
-// tenure is this process's hold on a game. Ranks and rate limits live in its memory, so no other
-// process may serve the game at the same time.
+// tenure is this process's hold on a game. Without Redis, ranks and rate limits live in its memory,
+// so no other process may serve the game at the same time.
 type tenure struct {
 	game     *Game
 	lock     *pg.Lock
@@ -49,10 +49,10 @@ func beginTenure(ctx context.Context, game *Game, options Options) (*tenure, err
 }
 
 func (t *tenure) take(ctx context.Context) error {
-	lock, err := pg.TakeLock(ctx, t.game.config.DatabaseURL, pg.ServerLock, t.patience)
+	lock, err := pg.TakeLock(ctx, t.game.config.DatabaseURL, pg.ServerLock, pg.Sharing(t.game.Redis != nil), t.patience)
 	if errors.Is(err, pg.ErrLockHeld) {
-		return errors.New("another server is using this database; stop it first, because a game's ranks and limits " +
-			"live in one process, and give each game a database of its own")
+		return errors.New("another server is using this database; stop it first, or give every server of the game " +
+			"GUILDHALL_REDIS_URL and GUILDHALL_REDIS_PREFIX, and give each game a database of its own")
 	} else if err != nil {
 		return err
 	}

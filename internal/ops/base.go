@@ -10,15 +10,20 @@ import (
 	"github.com/guildhall/guildhall/internal/ops/action"
 	"github.com/guildhall/guildhall/internal/ops/privacy"
 	"github.com/guildhall/guildhall/internal/ops/table"
+	"github.com/guildhall/guildhall/internal/platform/bus"
 	"github.com/guildhall/guildhall/internal/platform/clock"
 	"github.com/guildhall/guildhall/internal/platform/pg"
+	"github.com/guildhall/guildhall/internal/platform/rds"
 )
 
 // Base is one game's database and clock, and the registries of its tables, actions, jobs and personal data.
 type Base struct {
 	// Name is the game's.
-	Name     string
-	DB       *pg.DB
+	Name string
+	DB   *pg.DB
+	// Redis is nil while one process serves the game.
+	Redis    *rds.Client
+	Bus      *bus.Bus
 	Clock    *clock.Clock
 	Log      *slog.Logger
 	Metrics  promauto.Factory

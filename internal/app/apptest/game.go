@@ -20,6 +20,7 @@ import (
 	"github.com/guildhall/guildhall/internal/platform/config"
 	"github.com/guildhall/guildhall/internal/platform/pg"
 	"github.com/guildhall/guildhall/internal/platform/pg/pgtest"
+	"github.com/guildhall/guildhall/internal/platform/rds/redistest"
 	"github.com/guildhall/guildhall/internal/provider/telegram/telegramtest"
 )
 
@@ -35,6 +36,8 @@ type Game struct {
 	Server *app.Server
 	// Ops is an admin, and Guest has no token.
 	Ops, Guest Client
+	// Redis is the server of a game WithRedis.
+	Redis *redistest.Server
 	// Telegram signs proofs, in a game WithTelegram.
 	Telegram *telegramtest.Signer
 	// ExpectErrors allows errors in the log; ExpectViolations skips the invariants.

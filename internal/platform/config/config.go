@@ -47,6 +47,7 @@ type Game struct {
 	PreviousSecrets []string  `json:"previousSecrets,omitzero"`
 	Rehearsal       bool      `json:"rehearsal,omitzero"`
 	PoolSize        int32     `json:"poolSize,omitzero"`
+	Redis           *Redis    `json:"redis,omitzero"`
 	Files           Files     `json:"files,omitzero"`
 	Staff           []Member  `json:"staff,omitzero"`
 	Channels        []Channel `json:"channels,omitzero"`
@@ -194,5 +195,5 @@ func (c Config) checkGames() error {
 			return fmt.Errorf("game %s: %w", game.Name, err)
 		}
 	}
-	return checkFileRoots(c.Games)
+	return errors.Join(checkFileRoots(c.Games), checkRedis(c.Games))
 }

@@ -40,7 +40,7 @@ func (e Env) Unknown() ([]string, error) {
 	known := []string{
 		"ADDR", "CONFIG", "CORS_ORIGINS", "DATABASE_URL", "DIR", "GAME", "LIMIT_FACTOR", "LOG_FORMAT", "LOG_LEVEL", "OPS_ADDR",
 		"POOL_SIZE", "POSTGRES_BIN", "PREVIOUS_SECRETS", "REHEARSAL", "SECRET", "TOKEN", "TRUSTED_PROXIES",
-		"DATA_DIR", "OPS_URL", "PUBLIC_URL", "STAFF",
+		"DATA_DIR", "REDIS_PREFIX", "REDIS_URL", "OPS_URL", "PUBLIC_URL", "STAFF",
 	}
 	known = slices.AppendSeq(known, maps.Keys(new(serviceVariables).byName()))
 	slices.Sort(known)
@@ -96,6 +96,9 @@ func (e Env) applyToGames(c *Config) error {
 		game := Game{
 			Name: cmp.Or(e.Get("GAME"), "default"), DatabaseURL: e.Get("DATABASE_URL"), PoolSize: pg.DefaultPoolSize,
 			Secret: e.Get("SECRET"), PreviousSecrets: list(e.Get("PREVIOUS_SECRETS")),
+		}
+		if redis := (Redis{strings.TrimSpace(e.Get("REDIS_URL")), strings.TrimSpace(e.Get("REDIS_PREFIX"))}); redis != (Redis{}) {
+			game.Redis = &redis
 		}
 		err := errors.Join(
 			e.ApplyServices(&game),

@@ -98,6 +98,9 @@ func (g *Game) secrets() []*string {
 	for i := range g.PreviousSecrets {
 		secrets = append(secrets, &g.PreviousSecrets[i])
 	}
+	if g.Redis != nil {
+		secrets = append(secrets, &g.Redis.URL)
+	}
 	if s3 := g.Files.S3; s3 != nil {
 		secrets = append(secrets, &s3.AccessKey, &s3.SecretKey)
 	}

@@ -75,13 +75,13 @@ func TestALockHasOneHolderInEachDatabase(t *testing.T) {
 	t.Parallel()
 	ctx, databaseURL := t.Context(), pgtest.Empty(t)
 	take := func(databaseURL string, patience time.Duration) *pg.Lock {
-		lock, err := pg.TakeLock(ctx, databaseURL, pg.ServerLock, patience)
+		lock, err := pg.TakeLock(ctx, databaseURL, pg.ServerLock, pg.Exclusive, patience)
 		require.NoError(t, err)
 		t.Cleanup(func() { lock.Release(ctx) })
 		return lock
 	}
 	first := take(databaseURL, 0)
-	_, err := pg.TakeLock(ctx, databaseURL, pg.ServerLock, 0)
+	_, err := pg.TakeLock(ctx, databaseURL, pg.ServerLock, pg.Exclusive, 0)
 	require.ErrorIs(t, err, pg.ErrLockHeld)
 	take(pgtest.Empty(t), 0)
 

@@ -1,0 +1,110 @@
+// Package redistest gives a test a real Redis server of its own, to flush, stall, stop and restart.
+package redistest
+
+import (
+	"context"
+	"log/slog"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"syscall"
+	"testing"
+	"time"
+
+	"github.com/prometheus/client_golang/prometheus/promauto"
+	"github.com/redis/go-redis/v9"
+	"github.com/stretchr/testify/require"
+
+	"github.com/guildhall/guildhall/internal/platform/rds"
+)
+
+// Server listens on a Unix socket, which stays the same across restarts. It saves only when told to.
+type Server struct {
+	URL string
+	// Raw reaches every key, whatever its prefix.
+	Raw *redis.Client
+
+	t       testing.TB
+	dir     string
+	process *exec.Cmd
+}
+
+// Start returns a running server, which stops with the test.
+func Start(t testing.TB) *Server {
+	t.Helper()
+	dir, err := os.MkdirTemp("", "redis") //nolint:usetesting // The test's own folder is too long a path for a socket.
+	require.NoError(t, err)
+	socket := filepath.Join(dir, "socket")
+	s := &Server{t: t, dir: dir, URL: "unix://" + socket, Raw: redis.NewClient(&redis.Options{Network: "unix", Addr: socket})}
+	t.Cleanup(func() {
+		_ = s.Raw.Close()
+		s.Kill()
+		_ = os.RemoveAll(dir)
+	})
+	s.Revive()
+	return s
+}
+
+// Open returns a client as the product would have it.
+func (s *Server) Open(prefix string) *rds.Client {
+	s.t.Helper()
+	client, err := rds.Open(s.URL, prefix, slog.New(slog.DiscardHandler), promauto.With(nil))
+	require.NoError(s.t, err)
+	s.t.Cleanup(client.Close)
+	return client
+}
+
+// Kill ends the server without warning.
+func (s *Server) Kill() {
+	if s.process != nil {
+		_ = s.process.Process.Kill()
+		_ = s.process.Wait()
+		_ = os.Remove(s.Raw.Options().Addr)
+		s.process = nil
+	}
+}
+
+// Revive starts the server, from its last snapshot if Save made one.
+func (s *Server) Revive() {
+	s.t.Helper()
+	socket := s.Raw.Options().Addr
+	s.process = exec.CommandContext(context.Background(), program(s.t), "--port", "0", "--unixsocket", socket, "--dir", s.dir, "--save", "")
+	require.NoError(s.t, s.process.Start())
+	require.Eventually(s.t, func() bool {
+		_, err := os.Stat(socket)
+		return err == nil && s.Raw.Ping(context.Background()).Err() == nil
+	}, time.Minute, 5*time.Millisecond, "Redis did not start")
+}
+
+// Restart kills the server and starts it again.
+func (s *Server) Restart() {
+	s.t.Helper()
+	s.Kill()
+	s.Revive()
+}
+
+// Stall keeps the server from answering, with its connections open, until resume is called.
+func (s *Server) Stall() (resume func()) {
+	s.t.Helper()
+	require.NoError(s.t, s.process.Process.Signal(syscall.SIGSTOP))
+	return func() { require.NoError(s.t, s.process.Process.Signal(syscall.SIGCONT)) }
+}
+
+// Save writes a snapshot.
+func (s *Server) Save() {
+	s.t.Helper()
+	require.NoError(s.t, s.Raw.Save(context.Background()).Err())
+}
+
+// Flush drops every key.
+func (s *Server) Flush() {
+	s.t.Helper()
+	require.NoError(s.t, s.Raw.FlushAll(context.Background()).Err())
+}
+
+func program(t testing.TB) string {
+	t.Helper()
+	path, err := exec.LookPath("redis-server")
+	require.NoError(t, err, "the tests need Redis; make test obtains it")
+	return path
+}
