@@ -55,6 +55,7 @@ import (
 	"github.com/guildhall/guildhall/internal/platform/clock"
 	"github.com/guildhall/guildhall/internal/platform/config"
 	"github.com/guildhall/guildhall/internal/platform/egress"
+	"github.com/guildhall/guildhall/internal/platform/limit"
 	"github.com/guildhall/guildhall/internal/platform/pg"
 	"github.com/guildhall/guildhall/internal/platform/rds"
 	"github.com/guildhall/guildhall/internal/platform/telemetry"
@@ -147,6 +148,7 @@ func (g *Game) buildFrame(process config.Config) (err error) {
 			return err
 		}
 	}
+	g.Limits = limit.New(process.LimitFactor, g.Redis)
 	if g.Jobs, err = jobs.New(g.DB.Main, g.Clock, g.Log, g.Metrics); err != nil {
 		return err
 	}

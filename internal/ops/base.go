@@ -12,6 +12,7 @@ import (
 	"github.com/guildhall/guildhall/internal/ops/table"
 	"github.com/guildhall/guildhall/internal/platform/bus"
 	"github.com/guildhall/guildhall/internal/platform/clock"
+	"github.com/guildhall/guildhall/internal/platform/limit"
 	"github.com/guildhall/guildhall/internal/platform/pg"
 	"github.com/guildhall/guildhall/internal/platform/rds"
 )
@@ -24,6 +25,7 @@ type Base struct {
 	// Redis is nil while one process serves the game.
 	Redis    *rds.Client
 	Bus      *bus.Bus
+	Limits   *limit.Limiter
 	Clock    *clock.Clock
 	Log      *slog.Logger
 	Metrics  promauto.Factory

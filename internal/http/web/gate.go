@@ -49,7 +49,7 @@ type RateLimit struct {
 // NewGate returns a gate that is shut.
 func NewGate(frame game.Frame, process config.Config) *Gate {
 	g := &Gate{
-		TrustedProxies: process.TrustedProxies, log: frame.Log, calendar: frame.Calendar, limiter: limit.New(process.LimitFactor), routes: map[string]Options{},
+		TrustedProxies: process.TrustedProxies, log: frame.Log, calendar: frame.Calendar, limiter: frame.Limits, routes: map[string]Options{},
 		heavy: limit.NewTurnstile(heavyAtOnce),
 		requests: frame.Metrics.NewCounterVec(prometheus.CounterOpts{
 			Name: "http_requests_total", Help: "Requests, by route and status.",
@@ -93,7 +93,7 @@ func (g *Gate) TakePage(r *http.Request) error {
 func (g *Gate) take(route *Route, caller [16]byte) error {
 	rule := route.Limit
 	if override := g.overrides.Get(route.Name); override != nil && g.overrides.Running(route.Name) == nil {
-		rule = limit.Rule{Requests: override.Requests, Per: time.Duration(override.Per)}
+		rule = limit.Rule{Requests: override.Requests, Per: time.Duration(override.Per), Exact: true}
 	}
 	return g.takeBy(limit.Key{Action: route.Name, Caller: caller}, rule)
 }

@@ -2,22 +2,23 @@
 package limit
 
 import (
-	"hash/maphash"
-	"maps"
-	"sync"
 	"time"
+
+	"github.com/guildhall/guildhall/internal/platform/rds"
 )
 
-const (
-	shardCount = 64
-	sweepEvery = 10 * time.Second
-)
+// floodGuard is the rate a second from which a rule only protects a process, so each counts alone.
+const floodGuard = 100
 
 // Rule admits Requests at once, and then one more each Per/Requests.
 type Rule struct {
 	Requests int
 	Per      time.Duration
+	// Exact has all processes count together even at a rate that would only guard each from floods.
+	Exact bool
 }
+
+func (r Rule) shared() bool { return r.Exact || float64(r.Requests) < floodGuard*r.Per.Seconds() }
 
 // Key names who is limited in doing what.
 type Key struct {
@@ -30,45 +31,39 @@ type Key struct {
 type Limiter struct {
 	factor  float64
 	elapsed func() time.Duration
-	seed    maphash.Seed
-	shards  [shardCount]shard
+	local   *local
+	shared  *shared
 }
 
-type shard struct {
-	mu      sync.Mutex
-	wholeAt map[uint64]time.Duration
-	sweptAt time.Duration
+// charge is one request: it costs a part of an allowance that comes back in per.
+type charge struct {
+	key       Key
+	cost, per time.Duration
 }
 
-// New returns a limiter that multiplies every rule's requests by factor.
-func New(factor float64) *Limiter {
+// New returns a limiter that multiplies every rule's requests by factor. Given a Redis client, it
+// counts together with the game's other processes.
+func New(factor float64, redis *rds.Client) *Limiter {
 	start := time.Now()
-	l := &Limiter{factor: factor, seed: maphash.MakeSeed(), elapsed: func() time.Duration { return time.Since(start) }}
-	for i := range l.shards {
-		l.shards[i].wholeAt = make(map[uint64]time.Duration)
+	l := &Limiter{factor: factor, local: newLocal(), elapsed: func() time.Duration { return time.Since(start) }}
+	if redis != nil {
+		l.shared = newShared(redis)
 	}
 	return l
 }
 
 // Take counts one request. If that is over the rule it counts nothing and returns how long to wait.
 func (l *Limiter) Take(key Key, rule Rule) (wait time.Duration) {
-	cost := time.Duration(float64(rule.Per) / max(float64(rule.Requests)*l.factor, 1))
-	hash := maphash.Comparable(l.seed, key)
+	c := charge{key: key, per: rule.Per, cost: time.Duration(float64(rule.Per) / max(float64(rule.Requests)*l.factor, 1))}
 	now := l.elapsed()
-
-	s := &l.shards[hash%shardCount]
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if now-s.sweptAt > sweepEvery {
-		s.sweptAt = now
-		maps.DeleteFunc(s.wholeAt, func(_ uint64, at time.Duration) bool { return at <= now })
-	}
-	// The debt is capped so that a rule that was shortened takes effect at once.
-	wholeAt := min(max(s.wholeAt[hash], now), now+rule.Per) + cost
-	if wait = wholeAt - now - rule.Per; wait > 0 {
-		s.wholeAt[hash] = wholeAt - cost
+	// This process's count is a part of the shared one, so it can refuse alone, and stands if Redis fails.
+	wait, shortened := l.local.take(c, now)
+	if l.shared == nil || !rule.shared() || wait > 0 && !shortened {
 		return wait
 	}
-	s.wholeAt[hash] = wholeAt
-	return 0
+	if wait := l.shared.take(c); wait > 0 {
+		l.local.refuseUntil(c, now+wait)
+		return wait
+	}
+	return wait
 }

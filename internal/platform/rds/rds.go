@@ -8,22 +8,23 @@ import (
 	"log/slog"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/promauto"
 	"github.com/redis/go-redis/v9"
 	"github.com/redis/go-redis/v9/logging"
-	"github.com/sony/gobreaker/v2"
 )
 
 const (
 	// Timeout is how long Redis may take before the caller does without it.
 	Timeout = time.Second
-	// restFor is how long Redis is left alone after it has failed.
-	restFor        = 250 * time.Millisecond
-	failuresToTrip = 2
+	// probeEvery is how often a Redis that has failed is asked whether it is back.
+	probeEvery = 100 * time.Millisecond
 )
+
+var errAway = errors.New("it has not answered since it last failed")
 
 // The client would log each failed dial to stderr.
 var silence = sync.OnceFunc(logging.Disable)
@@ -32,7 +33,8 @@ var silence = sync.OnceFunc(logging.Disable)
 type Client struct {
 	redis     *redis.Client
 	prefix    string
-	breaker   *gobreaker.CircuitBreaker[struct{}]
+	log       *slog.Logger
+	away      atomic.Bool
 	durations *prometheus.HistogramVec
 	failures  *prometheus.CounterVec
 }
@@ -62,27 +64,13 @@ func Open(url, prefix string, log *slog.Logger, metrics promauto.Factory) (*Clie
 	// A retry could repeat a command that has run, and every caller has a fallback.
 	options.MaxRetries, options.DialerRetries, options.DisableIdentity, options.Protocol = -1, 1, true, 2
 	options.DialTimeout, options.ReadTimeout, options.WriteTimeout, options.PoolTimeout = Timeout, Timeout, Timeout, Timeout
-	c := &Client{
-		redis: redis.NewClient(options), prefix: Namespace(prefix),
+	return &Client{
+		redis: redis.NewClient(options), prefix: Namespace(prefix), log: log,
 		durations: metrics.NewHistogramVec(prometheus.HistogramOpts{
 			Name: "redis_duration_seconds", Help: "Time that a call to Redis took, by use.", Buckets: prometheus.ExponentialBuckets(0.00025, 4, 7),
 		}, []string{"use"}),
 		failures: metrics.NewCounterVec(prometheus.CounterOpts{Name: "redis_failures_total", Help: "Calls that had to do without Redis, by use."}, []string{"use"}),
-	}
-	c.breaker = gobreaker.NewCircuitBreaker[struct{}](gobreaker.Settings{
-		Timeout:     restFor,
-		ReadyToTrip: func(counts gobreaker.Counts) bool { return counts.ConsecutiveFailures >= failuresToTrip },
-		// An error that Redis itself sent was quick, so there is no wait to spare anyone.
-		IsSuccessful: func(err error) bool { return err == nil || Answered(err) },
-		OnStateChange: func(_ string, from, to gobreaker.State) {
-			if from == gobreaker.StateClosed {
-				log.Warn("Redis does not answer; doing without it")
-			} else if to == gobreaker.StateClosed {
-				log.Info("Redis answers again")
-			}
-		},
-	})
-	return c, nil
+	}, nil
 }
 
 // Namespace returns what every key and channel of a prefix begins with.
@@ -99,16 +87,45 @@ func (c *Client) Key(name string) string { return c.prefix + name }
 
 // Do runs commands, or fails at once while Redis is known to be away. Use labels the metrics.
 func (c *Client) Do(ctx context.Context, use string, commands func(context.Context, *redis.Client) error) error {
-	_, err := c.breaker.Execute(func() (struct{}, error) {
-		defer prometheus.NewTimer(c.durations.WithLabelValues(use)).ObserveDuration()
-		// A caller who gives up says nothing about Redis.
-		return struct{}{}, commands(context.WithoutCancel(ctx), c.redis)
-	})
-	if err != nil {
+	// A caller who gives up says nothing about Redis.
+	if err := c.try(context.WithoutCancel(ctx), use, commands); err != nil {
 		c.failures.WithLabelValues(use).Inc()
 		return fmt.Errorf("use Redis for %s: %w", use, err)
 	}
 	return nil
+}
+
+func (c *Client) try(ctx context.Context, use string, commands func(context.Context, *redis.Client) error) error {
+	if c.away.Load() {
+		return errAway
+	}
+	defer prometheus.NewTimer(c.durations.WithLabelValues(use)).ObserveDuration()
+	err := commands(ctx, c.redis)
+	// An error that Redis itself sent was quick, so there is no wait to spare anyone.
+	if err != nil && !Answered(err) && c.away.CompareAndSwap(false, true) {
+		go c.awaitReturn(ctx)
+	}
+	return err
+}
+
+// awaitReturn probes in the background, so that no caller waits for a stalled Redis a second time.
+func (c *Client) awaitReturn(ctx context.Context) {
+	defer c.away.Store(false)
+	for warned := false; ; warned = true {
+		err := c.redis.Ping(ctx).Err()
+		switch {
+		case errors.Is(err, redis.ErrClosed):
+			return
+		case err == nil || Answered(err):
+			if warned {
+				c.log.InfoContext(ctx, "Redis answers again")
+			}
+			return
+		case !warned:
+			c.log.WarnContext(ctx, "Redis does not answer; doing without it", "error", err)
+		}
+		time.Sleep(probeEvery)
+	}
 }
 
 // Listen returns a connection of its own to a channel.
