@@ -21,6 +21,7 @@ import (
 	"github.com/guildhall/guildhall/internal/game/inbox"
 	"github.com/guildhall/guildhall/internal/game/leaderboard"
 	"github.com/guildhall/guildhall/internal/game/mail"
+	"github.com/guildhall/guildhall/internal/game/phrase"
 	"github.com/guildhall/guildhall/internal/game/player"
 	"github.com/guildhall/guildhall/internal/game/profile"
 	"github.com/guildhall/guildhall/internal/game/save"
@@ -81,8 +82,9 @@ func NewProcess(c config.Config, log *slog.Logger) Process {
 // use it beside a running server.
 type Game struct {
 	game.Frame
-	Features gameapi.Features
-	Access   *access.Service
+	Features  gameapi.Features
+	Access    *access.Service
+	Templates *phrase.Templates
 
 	config       config.Game
 	stage        *rehearsal.Stage
@@ -197,6 +199,7 @@ func (g *Game) buildFeatures(ctx context.Context) (err error) {
 	g.mail = mail.New(g.Frame, f.Players, f.Wallets, f.Inboxes)
 	f.Leaderboards = leaderboard.New(g.Frame, f.Players, f.Wallets, f.Inboxes, f.Bans)
 	f.Social = social.New(g.Frame, f.Players, f.Inboxes)
+	g.Templates = phrase.New(g.Frame)
 
 	f.Players.Doors = player.Doors{Build: f.Builds.Admit, Ban: f.Bans.Blocks, Mute: f.Bans.Mutes}
 	f.Profiles.Inspect = fraud.New(g.Frame, f.Profiles, f.Bans).Inspect
