@@ -6,7 +6,9 @@ import (
 	"github.com/guildhall/guildhall/internal/platform/config"
 	"github.com/guildhall/guildhall/internal/platform/egress"
 	"github.com/guildhall/guildhall/internal/provider"
+	"github.com/guildhall/guildhall/internal/provider/apns"
 	"github.com/guildhall/guildhall/internal/provider/facebook"
+	"github.com/guildhall/guildhall/internal/provider/fcm"
 	"github.com/guildhall/guildhall/internal/provider/idtoken"
 	"github.com/guildhall/guildhall/internal/provider/telegram"
 	"github.com/guildhall/guildhall/internal/provider/wechat"
@@ -35,4 +37,17 @@ func identityProviders(c config.Identities, dialer *egress.Dialer) map[string]pr
 		verifiers[issuer.Name] = idtoken.NewOIDC(issuer, client(issuer.Name))
 	}
 	return verifiers
+}
+
+// pushProviders returns each configured push service, by the name that devices register with.
+func pushProviders(c config.Game, dialer *egress.Dialer) map[string]provider.Pusher {
+	client := func(name string) *http.Client { return dialer.HTTP2Client("push/" + name) }
+	pushers := map[string]provider.Pusher{}
+	if c.Push.APNs != nil {
+		pushers["apns"] = apns.New(*c.Push.APNs, client("apns"), client("apns/sandbox"))
+	}
+	if c.Push.FCM != nil {
+		pushers["fcm"] = fcm.New(*c.Push.FCM, client("fcm"), client("fcm/token"))
+	}
+	return pushers
 }

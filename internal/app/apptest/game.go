@@ -21,6 +21,8 @@ import (
 	"github.com/guildhall/guildhall/internal/platform/pg"
 	"github.com/guildhall/guildhall/internal/platform/pg/pgtest"
 	"github.com/guildhall/guildhall/internal/platform/rds/redistest"
+	"github.com/guildhall/guildhall/internal/provider/apns/apnstest"
+	"github.com/guildhall/guildhall/internal/provider/fcm/fcmtest"
 	"github.com/guildhall/guildhall/internal/provider/telegram/telegramtest"
 )
 
@@ -40,6 +42,9 @@ type Game struct {
 	Redis *redistest.Server
 	// Telegram signs proofs, in a game WithTelegram.
 	Telegram *telegramtest.Signer
+	// APNs and FCM are the push services of a game WithPush.
+	APNs *apnstest.Server
+	FCM  *fcmtest.Server
 	// ExpectErrors allows errors in the log; ExpectViolations skips the invariants.
 	ExpectErrors, ExpectViolations bool
 

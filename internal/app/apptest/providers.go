@@ -4,7 +4,9 @@ import (
 	"testing"
 
 	"github.com/guildhall/guildhall/internal/platform/config"
+	"github.com/guildhall/guildhall/internal/provider/apns/apnstest"
 	"github.com/guildhall/guildhall/internal/provider/facebook/facebooktest"
+	"github.com/guildhall/guildhall/internal/provider/fcm/fcmtest"
 	"github.com/guildhall/guildhall/internal/provider/idtoken/idtokentest"
 	"github.com/guildhall/guildhall/internal/provider/telegram/telegramtest"
 	"github.com/guildhall/guildhall/internal/provider/wechat/wechattest"
@@ -58,4 +60,10 @@ func (p *Providers) Token(kind, subject string) string {
 	default:
 		panic("no fake provider is named " + kind)
 	}
+}
+
+// WithPush gives the game a fake of each push service.
+func WithPush(g *Game) {
+	g.APNs, g.FCM = apnstest.New(g.t), fcmtest.New(g.t)
+	g.Config.Games[0].Push = config.Push{APNs: new(g.APNs.Config()), FCM: new(g.FCM.Config())}
 }

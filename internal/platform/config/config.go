@@ -54,6 +54,7 @@ type Game struct {
 	// EnvelopeKeys are the paths of RSA private keys. Clients are told of the first.
 	EnvelopeKeys []string   `json:"envelopeKeys,omitzero"`
 	Identities   Identities `json:"identities,omitzero"`
+	Push         Push       `json:"push,omitzero"`
 }
 
 // Network is an address range, or a single address.

@@ -66,7 +66,7 @@ func (g Game) checkServices() (err error) {
 			return fault.Under(fault.Item("channels", i), err)
 		}
 	}
-	return cmp.Or(fault.Under("files", g.Files.check()), fault.Under("identities", g.Identities.check()))
+	return cmp.Or(fault.Under("files", g.Files.check()), fault.Under("identities", g.Identities.check()), fault.Under("push", g.Push.load()))
 }
 
 func (c Channel) check(earlier []Channel) error {

@@ -2,6 +2,7 @@ package config
 
 import (
 	"errors"
+	"slices"
 	"strings"
 )
 
@@ -16,6 +17,8 @@ type serviceVariables struct {
 	filesURL     string
 	envelopeKeys string
 	identities   identityVariables
+	apns         APNs
+	fcm          FCM
 }
 
 func (v *serviceVariables) byName() map[string]*string {
@@ -31,6 +34,8 @@ func (v *serviceVariables) byName() map[string]*string {
 		"FACEBOOK_APP_ID": &v.identities.facebook.AppID, "FACEBOOK_APP_SECRET": &v.identities.facebook.AppSecret,
 		"WECHAT_APP_ID": &v.identities.weChat.AppID, "WECHAT_APP_SECRET": &v.identities.weChat.AppSecret,
 		"TELEGRAM_BOT_TOKEN": &v.identities.telegram.BotToken,
+		"APNS_TEAM_ID":       &v.apns.TeamID, "APNS_KEY_ID": &v.apns.KeyID, "APNS_KEY_FILE": &v.apns.KeyFile, "APNS_KEY": &v.apns.Key,
+		"APNS_BUNDLE_ID": &v.apns.BundleID, "FCM_CREDENTIALS_FILE": &v.fcm.CredentialsFile, "FCM_CREDENTIALS": &v.fcm.Credentials,
 	}
 }
 
@@ -59,7 +64,7 @@ func (e Env) applyToSignIn(signIn *SignIn) (err error) {
 	return err
 }
 
-// ApplyServices gives the one game of a process the files, staff, channels and identity providers
+// ApplyServices gives the one game of a process the files, staff, channels and providers
 // that the environment names.
 func (e Env) ApplyServices(game *Game) error {
 	v := e.services()
@@ -73,6 +78,12 @@ func (e Env) ApplyServices(game *Game) error {
 		game.EnvelopeKeys = list(v.envelopeKeys)
 	}
 	v.identities.applyTo(&game.Identities)
+	if v.apns != (APNs{}) {
+		game.Push.APNs = &v.apns
+	}
+	if v.fcm != (FCM{}) {
+		game.Push.FCM = &v.fcm
+	}
 	if v.slack != (Slack{}) {
 		game.Channels = append(game.Channels, Channel{Name: "slack", Slack: &v.slack})
 	}
@@ -114,5 +125,5 @@ func (g *Game) secrets() []*string {
 			secrets = append(secrets, &channel.Webhook.URL, &channel.Webhook.Secret)
 		}
 	}
-	return append(secrets, g.Identities.secrets()...)
+	return slices.Concat(secrets, g.Identities.secrets(), g.Push.secrets())
 }

@@ -22,16 +22,25 @@ const (
 // Dialer makes clients that share connections and metrics.
 type Dialer struct {
 	connections http.RoundTripper
+	http2       http.RoundTripper
 	requests    *prometheus.CounterVec
 	durations   *prometheus.HistogramVec
 }
 
 // NewDialer declares the metrics of outbound calls.
 func NewDialer(metrics promauto.Factory) *Dialer {
+	var onlyHTTP2 http.Protocols
+	onlyHTTP2.SetHTTP2(true)
+	onlyHTTP2.SetUnencryptedHTTP2(true)
 	return &Dialer{
 		connections: &http.Transport{
 			Proxy: http.ProxyFromEnvironment, ForceAttemptHTTP2: true, MaxIdleConnsPerHost: 8,
 			IdleConnTimeout: time.Minute, TLSHandshakeTimeout: timeout, MaxResponseHeaderBytes: maxBody,
+		},
+		// Apple takes frequent reconnecting for an attack, so a connection is kept, and pinged to see that it lives.
+		http2: &http.Transport{
+			Proxy: http.ProxyFromEnvironment, Protocols: &onlyHTTP2, HTTP2: &http.HTTP2Config{SendPingTimeout: time.Minute, PingTimeout: timeout},
+			IdleConnTimeout: time.Hour, TLSHandshakeTimeout: timeout, MaxResponseHeaderBytes: maxBody,
 		},
 		requests: metrics.NewCounterVec(prometheus.CounterOpts{
 			Name: "outbound_requests_total", Help: "Calls to outside services, by how they ended.",
@@ -45,13 +54,18 @@ func NewDialer(metrics promauto.Factory) *Dialer {
 
 // Client returns a client with a circuit breaker of its own, so keep one for each destination.
 // Service is only a label for metrics.
-func (d *Dialer) Client(service string) *http.Client {
+func (d *Dialer) Client(service string) *http.Client { return d.client(service, d.connections) }
+
+// HTTP2Client is Client for a service that speaks only HTTP/2. It does so to an http:// address too.
+func (d *Dialer) HTTP2Client(service string) *http.Client { return d.client(service, d.http2) }
+
+func (d *Dialer) client(service string, connections http.RoundTripper) *http.Client {
 	return &http.Client{
 		Timeout: timeout,
 		// A redirect would carry credentials to an address that nobody configured.
 		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
 		Transport: &transport{
-			next:      d.connections,
+			next:      connections,
 			requests:  d.requests.MustCurryWith(prometheus.Labels{"service": service}),
 			durations: d.durations.WithLabelValues(service),
 			breaker: gobreaker.NewTwoStepCircuitBreaker[struct{}](gobreaker.Settings{

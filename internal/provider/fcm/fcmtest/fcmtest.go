@@ -1,0 +1,162 @@
+// Package fcmtest is FCM and Google's token endpoint on loopback, over HTTP/2 only, with one service account.
+package fcmtest
+
+import (
+	"fmt"
+	"io"
+	"net/http"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/go-json-experiment/json"
+	"github.com/tidwall/gjson"
+
+	"github.com/guildhall/guildhall/internal/platform/config"
+	"github.com/guildhall/guildhall/internal/platform/egress/egresstest"
+)
+
+// Answer is a refusal. One with no Word is a proxy's HTML page.
+type Answer struct {
+	Status int
+	// Word is error.status, Code is FCM's errorCode, and Field is what a violation names.
+	Word, Code, Field string
+	RetryAfter        time.Duration
+}
+
+// Unregistered is the answer for a dead token.
+func Unregistered() Answer {
+	return Answer{Status: http.StatusNotFound, Word: "NOT_FOUND", Code: "UNREGISTERED"}
+}
+
+// Notification is a message that passed Google's checks.
+type Notification struct {
+	Token       string
+	Title, Body string
+	Data        map[string]string
+	// Payload is the message as it was sent.
+	Payload string
+}
+
+// Server is FCM.
+type Server struct {
+	config config.FCM
+
+	mu        sync.Mutex
+	script    egresstest.Script[string, Answer]
+	attempts  map[string]int
+	delivered []Notification
+	// bearers says of each access token whether it still works.
+	bearers   map[string]bool
+	tokenLife time.Duration
+}
+
+// New starts a server that lasts as long as the test.
+func New(t testing.TB) *Server {
+	s := &Server{script: egresstest.Script[string, Answer]{}, attempts: map[string]int{}, bearers: map[string]bool{}, tokenLife: time.Hour}
+	mux := http.NewServeMux()
+	mux.HandleFunc("POST /token", s.issueToken)
+	mux.HandleFunc("POST /v1/projects/example-game/messages:send", s.send)
+	url := egresstest.ServeHTTP2(t, mux)
+	_, key := accountKey()
+	s.config = config.FCM{BaseURL: url, Account: config.ServiceAccount{
+		ProjectID: "example-game", Email: "push@example-game.iam.gserviceaccount.com", PrivateKeyID: "0123abcd", PrivateKey: key, TokenURL: url + "/token",
+	}}
+	return s
+}
+
+// Config is the configuration that reaches the server.
+func (s *Server) Config() config.FCM { return s.config }
+
+// Script refuses the next messages for a device token, one with each answer.
+func (s *Server) Script(token string, answers ...Answer) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.script[token] = append(s.script[token], answers...)
+}
+
+// Delivered returns the messages that were answered with 200, in order.
+func (s *Server) Delivered() []Notification {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return slices.Clone(s.delivered)
+}
+
+// Attempts counts the requests for a device token, whatever their answers.
+func (s *Server) Attempts(token string) int {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.attempts[token]
+}
+
+func (s *Server) send(w http.ResponseWriter, r *http.Request) {
+	body, _ := io.ReadAll(r.Body)
+	message := gjson.GetBytes(body, "message")
+	answer := s.receive(r.Header.Get("Authorization"), message)
+	if answer.RetryAfter > 0 {
+		w.Header().Set("Retry-After", strconv.Itoa(int(answer.RetryAfter.Seconds())))
+	}
+	w.WriteHeader(answer.Status)
+	switch {
+	case answer.Status == http.StatusOK:
+		fmt.Fprint(w, `{"name":"projects/example-game/messages/1"}`)
+	case answer.Word == "":
+		fmt.Fprint(w, "<html><h1>Error</h1></html>")
+	default:
+		var details []string
+		if answer.Field != "" {
+			details = append(details, fmt.Sprintf(`{"@type":"type.googleapis.com/google.rpc.BadRequest","fieldViolations":[{"field":%q}]}`, answer.Field))
+		}
+		if answer.Code != "" {
+			details = append(details, fmt.Sprintf(`{"@type":"type.googleapis.com/google.firebase.fcm.v1.FcmError","errorCode":%q}`, answer.Code))
+		}
+		// It repeats the request, to show whether a client passes on its secrets.
+		echo := "rejected " + message.Get("token").Str + " " + r.Header.Get("Authorization")
+		fmt.Fprintf(w, `{"error":{"code":%d,"message":%q,"status":%q,"details":[%s]}}`, answer.Status, echo, answer.Word, strings.Join(details, ",")) //nolint:gosec // JSON, for a test.
+	}
+}
+
+func (s *Server) receive(authorization string, message gjson.Result) Answer {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	n := Notification{Token: message.Get("token").Str, Title: message.Get("notification.title").Str, Body: message.Get("notification.body").Str, Payload: message.Raw}
+	s.attempts[n.Token]++
+	if bearer, ok := strings.CutPrefix(authorization, "Bearer "); !ok || !s.bearers[bearer] {
+		return Answer{Status: http.StatusUnauthorized, Word: "UNAUTHENTICATED"}
+	}
+	if field := violation(message, &n); field != "" {
+		return Answer{Status: http.StatusBadRequest, Word: "INVALID_ARGUMENT", Code: "INVALID_ARGUMENT", Field: field}
+	}
+	if answer, scripted := s.script.Next(n.Token); scripted {
+		return answer
+	}
+	s.delivered = append(s.delivered, n)
+	return Answer{Status: http.StatusOK}
+}
+
+// violation reads the data into n, and names the field that is wrong, if one is.
+func violation(message gjson.Result, n *Notification) string {
+	if data := message.Get("data"); data.Exists() && json.Unmarshal([]byte(data.Raw), &n.Data) != nil {
+		return "message.data"
+	}
+	size := len(n.Title) + len(n.Body)
+	for key, value := range n.Data {
+		if size += len(key) + len(value); key == "from" || strings.HasPrefix(key, "google") {
+			return "message.data"
+		}
+	}
+	ttl := message.Get("android.ttl")
+	seconds, err := strconv.Atoi(strings.TrimSuffix(ttl.Str, "s"))
+	switch {
+	case n.Token == "":
+		return "message.token"
+	case size > 4096:
+		return "message"
+	case ttl.Exists() && (err != nil || !strings.HasSuffix(ttl.Str, "s") || seconds > 28*24*3600):
+		return "message.android.ttl"
+	}
+	return ""
+}

@@ -1,0 +1,81 @@
+package fcm
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"net/http"
+	"sync/atomic"
+	"time"
+
+	"github.com/go-json-experiment/json"
+	"golang.org/x/oauth2"
+	"golang.org/x/oauth2/jwt"
+	"golang.org/x/sync/singleflight"
+
+	"github.com/guildhall/guildhall/internal/platform/config"
+	"github.com/guildhall/guildhall/internal/platform/egress"
+)
+
+// renewBefore is the last 15% of a token's hour.
+const renewBefore = 9 * time.Minute
+
+// accessTokens keeps a service account's token, and fetches one at a time.
+type accessTokens struct {
+	account jwt.Config
+	http    *http.Client
+	current atomic.Pointer[oauth2.Token]
+	flight  singleflight.Group
+}
+
+func newAccessTokens(account config.ServiceAccount, client *http.Client) *accessTokens {
+	return &accessTokens{http: client, account: jwt.Config{
+		Email: account.Email, PrivateKey: []byte(account.PrivateKey), PrivateKeyID: account.PrivateKeyID,
+		Scopes:   []string{"https://www.googleapis.com/auth/firebase.messaging"},
+		TokenURL: cmp.Or(account.TokenURL, "https://oauth2.googleapis.com/token"),
+	}}
+}
+
+func (a *accessTokens) fresh() *oauth2.Token {
+	if held := a.current.Load(); held != nil && time.Until(held.Expiry) > renewBefore {
+		return held
+	}
+	return nil
+}
+
+// drop forgets a token that Google refused, unless another caller has replaced it.
+func (a *accessTokens) drop(refused *oauth2.Token) { a.current.CompareAndSwap(refused, nil) }
+
+func (a *accessTokens) get(ctx context.Context) (*oauth2.Token, error) {
+	if held := a.fresh(); held != nil {
+		return held, nil
+	}
+	select {
+	case result := <-a.flight.DoChan("", func() (any, error) { return a.fetch() }):
+		held, _ := result.Val.(*oauth2.Token)
+		return held, result.Err
+	case <-ctx.Done():
+		return nil, egress.Unavailable("no access token from Google: %v", ctx.Err())
+	}
+}
+
+// fetch is shared, so it outlives a caller that gives up. The client's timeout bounds it.
+func (a *accessTokens) fetch() (*oauth2.Token, error) {
+	if held := a.fresh(); held != nil {
+		return held, nil
+	}
+	token, err := a.account.TokenSource(context.WithValue(context.Background(), oauth2.HTTPClient, a.http)).Token()
+	if refusal, ok := errors.AsType[*oauth2.RetrieveError](err); ok {
+		var body struct {
+			Code string `json:"error"`
+		}
+		_ = json.Unmarshal(refusal.Body, &body) // The rest can repeat the assertion.
+		reply := egress.Reply{Status: refusal.Response.StatusCode, Header: refusal.Response.Header}
+		return nil, reply.Failure("Google gave the service account no access token: %d %s", reply.Status, egress.Excerpt(body.Code))
+	}
+	if err != nil {
+		return nil, egress.Unavailable("no access token from Google: %s", egress.Excerpt(err.Error()))
+	}
+	a.current.Store(token)
+	return token, nil
+}
