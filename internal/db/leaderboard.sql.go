@@ -475,29 +475,35 @@ func (q *Queries) ScoresList(ctx context.Context, arg ScoresListParams) ([]Score
 const scoresWrite = `-- name: ScoresWrite :one
 WITH period AS (
     SELECT p.id, p.descending FROM leaderboard_periods p
-    WHERE p.id = $1 AND p.state = 'open' AND NOT p.retired AND (p.ends_at IS NULL OR p.ends_at > $2::timestamptz)
+    WHERE p.id = $2 AND p.state = 'open' AND NOT p.retired AND (p.ends_at IS NULL OR p.ends_at > $3::timestamptz)
     FOR SHARE
 ), changed AS (
-    INSERT INTO leaderboard_scores AS s (period_id, player_id, score, reached_us)
-    SELECT period.id, unnest($3::uuid[]), unnest($4::bigint[]), unnest($5::bigint[]) FROM period
+    INSERT INTO leaderboard_scores AS s (period_id, player_id, score, reached_us, hidden)
+    SELECT w.id, w.player, w.score, w.reached_us, nullif(w.player = ANY($4::uuid[]), false) FROM (
+        SELECT period.id, unnest($5::uuid[]) AS player, unnest($6::bigint[]) AS score, unnest($7::bigint[]) AS reached_us FROM period
+    ) w
     ON CONFLICT (period_id, player_id) DO UPDATE
-    SET score = CASE WHEN $6::text = 'sum' THEN s.score + excluded.score ELSE excluded.score END,
+    SET score = CASE WHEN $8::text = 'sum' THEN s.score + excluded.score ELSE excluded.score END,
         reached_us = excluded.reached_us
-    WHERE CASE $6::text
-        WHEN 'sum' THEN excluded.score <> 0
+    WHERE CASE $8::text
+        WHEN 'sum' THEN excluded.score <> 0 AND s.score::numeric + excluded.score BETWEEN -9223372036854775808 AND 9223372036854775807
         WHEN 'latest' THEN excluded.score <> s.score
         ELSE CASE WHEN (SELECT descending FROM period) THEN excluded.score > s.score ELSE excluded.score < s.score END
     END
-    RETURNING s.player_id, s.score, s.reached_us
+    RETURNING s.player_id, s.score, s.reached_us, s.hidden
 )
 SELECT EXISTS (SELECT FROM period) AS open, array_agg(player_id)::uuid[] AS players,
-       array_agg(score)::bigint[] AS scores, array_agg(reached_us)::bigint[] AS reached_us
+       array_agg(score)::bigint[] AS scores, array_agg(reached_us)::bigint[] AS reached_us,
+       (array_agg(player_id) FILTER (WHERE hidden))::uuid[] AS hidden,
+       (CASE WHEN $1::boolean THEN leaderboard_log_append($2, array_agg(player_id)) END)::bigint[] AS logged
 FROM changed
 `
 
 type ScoresWriteParams struct {
+	Logged    bool
 	PeriodID  int64
 	Now       time.Time
+	Hidden    []id.ID
 	Players   []id.ID
 	Scores    []int64
 	ReachedUs []int64
@@ -509,14 +515,18 @@ type ScoresWriteRow struct {
 	Players   []id.ID
 	Scores    []int64
 	ReachedUs []int64
+	Hidden    []id.ID
+	Logged    []int64
 }
 
 // Writes only into an open period, whose shared lock keeps it open until the commit. Returns the
-// scores that changed.
+// scores that changed. A sum that would overflow is left alone, so as not to roll back the others.
 func (q *Queries) ScoresWrite(ctx context.Context, arg ScoresWriteParams) (ScoresWriteRow, error) {
 	row := q.db.QueryRow(ctx, scoresWrite,
+		arg.Logged,
 		arg.PeriodID,
 		arg.Now,
+		arg.Hidden,
 		arg.Players,
 		arg.Scores,
 		arg.ReachedUs,
@@ -528,6 +538,8 @@ func (q *Queries) ScoresWrite(ctx context.Context, arg ScoresWriteParams) (Score
 		&i.Players,
 		&i.Scores,
 		&i.ReachedUs,
+		&i.Hidden,
+		&i.Logged,
 	)
 	return i, err
 }

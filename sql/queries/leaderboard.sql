@@ -66,27 +66,31 @@ SELECT (EXISTS (SELECT FROM banned JOIN leaderboard_standings s ON s.period_id =
 UPDATE leaderboard_periods SET paid_through = @paid_through, state = @state WHERE id = @id;
 
 -- Writes only into an open period, whose shared lock keeps it open until the commit. Returns the
--- scores that changed.
+-- scores that changed. A sum that would overflow is left alone, so as not to roll back the others.
 -- name: ScoresWrite :one
 WITH period AS (
     SELECT p.id, p.descending FROM leaderboard_periods p
     WHERE p.id = @period_id AND p.state = 'open' AND NOT p.retired AND (p.ends_at IS NULL OR p.ends_at > @now::timestamptz)
     FOR SHARE
 ), changed AS (
-    INSERT INTO leaderboard_scores AS s (period_id, player_id, score, reached_us)
-    SELECT period.id, unnest(@players::uuid[]), unnest(@scores::bigint[]), unnest(@reached_us::bigint[]) FROM period
+    INSERT INTO leaderboard_scores AS s (period_id, player_id, score, reached_us, hidden)
+    SELECT w.id, w.player, w.score, w.reached_us, nullif(w.player = ANY(@hidden::uuid[]), false) FROM (
+        SELECT period.id, unnest(@players::uuid[]) AS player, unnest(@scores::bigint[]) AS score, unnest(@reached_us::bigint[]) AS reached_us FROM period
+    ) w
     ON CONFLICT (period_id, player_id) DO UPDATE
     SET score = CASE WHEN @keep::text = 'sum' THEN s.score + excluded.score ELSE excluded.score END,
         reached_us = excluded.reached_us
     WHERE CASE @keep::text
-        WHEN 'sum' THEN excluded.score <> 0
+        WHEN 'sum' THEN excluded.score <> 0 AND s.score::numeric + excluded.score BETWEEN -9223372036854775808 AND 9223372036854775807
         WHEN 'latest' THEN excluded.score <> s.score
         ELSE CASE WHEN (SELECT descending FROM period) THEN excluded.score > s.score ELSE excluded.score < s.score END
     END
-    RETURNING s.player_id, s.score, s.reached_us
+    RETURNING s.player_id, s.score, s.reached_us, s.hidden
 )
 SELECT EXISTS (SELECT FROM period) AS open, array_agg(player_id)::uuid[] AS players,
-       array_agg(score)::bigint[] AS scores, array_agg(reached_us)::bigint[] AS reached_us
+       array_agg(score)::bigint[] AS scores, array_agg(reached_us)::bigint[] AS reached_us,
+       (array_agg(player_id) FILTER (WHERE hidden))::uuid[] AS hidden,
+       (CASE WHEN @logged::boolean THEN leaderboard_log_append(@period_id, array_agg(player_id)) END)::bigint[] AS logged
 FROM changed;
 
 -- name: ScoreDelete :one

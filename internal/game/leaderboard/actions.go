@@ -46,6 +46,10 @@ func (s *Service) declareActions() {
 		Method: http.MethodDelete, Path: "/leaderboards/{name}/periods/{period}/scores/{playerId}", Roles: []staff.Role{staff.Support, staff.LiveOps},
 		On: "standings", While: []string{"unpaid"},
 	}, s.removeScore)
+	action.Declare(s.frame.Actions, action.Spec{
+		Name: "leaderboards.rebuild-index", Summary: "Build a board's rank index again from its scores",
+		Method: http.MethodPost, Path: "/leaderboards/{name}/rebuild-index", Roles: []staff.Role{staff.LiveOps},
+	}, s.rebuildIndex)
 }
 
 func (s *Service) submitForPlayers(ctx context.Context, call *action.Call, in *serverScores) (kept keptScores, err error) {
@@ -93,14 +97,11 @@ func (s *Service) removeScore(ctx context.Context, call *action.Call, in *scoreR
 	if !r.isNamed(in.Period) {
 		return struct{}{}, s.disqualify(ctx, call, r, in)
 	}
-	return struct{}{}, s.changeIn(ctx, call.Tx, in.Name, func(r *running, c *change) error {
-		score, err := db.New(call.Tx).ScoreDelete(ctx, db.ScoreDeleteParams{PeriodID: r.ID, PlayerID: in.Player})
-		if pg.NoRows(err) {
-			return notRanked()
-		} else if err != nil {
-			return fmt.Errorf("delete a score: %w", err)
+	return struct{}{}, s.changeIn(ctx, call.Tx, in.Name, func(_ *running, c *change) error {
+		score, err := c.remove(ctx, db.New(call.Tx), in.Player)
+		if err != nil {
+			return err
 		}
-		c.removed = append(c.removed, in.Player)
 		call.Changed("leaderboard/"+in.Name, Score{in.Player, score}, nil)
 		return nil
 	})
@@ -138,10 +139,10 @@ func (s *Service) changeIn(ctx context.Context, tx *pg.Tx, name string, write fu
 	if err != nil {
 		return err
 	}
-	c, err := r.live.begin(ctx)
-	if err != nil {
+	if err := r.live.index.begin(ctx); err != nil {
 		return err
 	}
-	tx.OnEnd(c.end)
+	c := &change{live: r.live}
+	tx.OnEnd(func(outcome pg.Outcome) { r.live.index.end(c, outcome) })
 	return write(r, c)
 }

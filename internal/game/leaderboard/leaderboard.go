@@ -1,12 +1,10 @@
 // Package leaderboard ranks players by score, in periods whose winners are paid exactly once.
 //
-// PostgreSQL holds the scores. A running period is read from a rank index in memory; an ended one
-// from its standings, which are fixed before anyone is paid.
+// PostgreSQL holds the scores. A running period is read from a rank index, in memory or in Redis; an
+// ended one from its standings, which are fixed before anyone is paid.
 package leaderboard
 
 import (
-	"context"
-	"errors"
 	"sync"
 
 	"github.com/prometheus/client_golang/prometheus"
@@ -23,6 +21,7 @@ import (
 	"github.com/guildhall/guildhall/internal/ops/action"
 	"github.com/guildhall/guildhall/internal/ops/settings"
 	"github.com/guildhall/guildhall/internal/platform/fault"
+	"github.com/guildhall/guildhall/internal/platform/rank"
 )
 
 // Service is the leaderboards of one game.
@@ -37,6 +36,7 @@ type Service struct {
 	rules   *settings.Kind[Rules]
 	sweep   *jobs.Schedule
 	settled prometheus.Counter
+	monitor rank.Monitor
 
 	opening sync.Mutex
 	running *xsync.Map[string, *running] // By board.
@@ -47,6 +47,7 @@ type Service struct {
 func New(frame game.Frame, players *player.Service, wallets *wallet.Service, inboxes *inbox.Service, bans *ban.Service) *Service {
 	s := &Service{
 		frame: frame, players: players, inboxes: inboxes, bans: bans, running: xsync.NewMap[string, *running](),
+		monitor:     rank.NewMonitor(frame.Log, frame.Metrics),
 		Settlements: jobs.NewTopic[Settled](frame.Jobs, "leaderboard.settled", 1),
 		settled:     frame.Metrics.NewCounter(prometheus.CounterOpts{Name: "leaderboard_settled_total", Help: "Periods that were paid in full."}),
 	}
@@ -68,22 +69,6 @@ func New(frame game.Frame, players *player.Service, wallets *wallet.Service, inb
 	frame.Invariants.Declare("standings follow the scores", (*db.Queries).CheckStandingsAreInOrder)
 	frame.Invariants.Declare("no score landed in a period after it was ranked", (*db.Queries).CheckNoLateScores)
 	return s
-}
-
-// Rebuild loads every board's ranks afresh, so that no request has to wait for that.
-func (s *Service) Rebuild(ctx context.Context) error {
-	s.eachLive((*live).forget)
-	var failures error
-	for _, name := range s.rules.Names() {
-		r, err := s.reopen(ctx, name, s.known(name))
-		if err == nil {
-			_, err = r.live.ranks(ctx)
-		}
-		if !fault.Is(err, codeNoBoard) {
-			failures = errors.Join(failures, err)
-		}
-	}
-	return failures
 }
 
 const codeNoBoard = "leaderboard_not_found"

@@ -2,6 +2,7 @@ package leaderboard
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"strconv"
 	"sync/atomic"
@@ -16,6 +17,11 @@ import (
 	"github.com/guildhall/guildhall/internal/platform/pg"
 	"github.com/guildhall/guildhall/internal/platform/rank"
 )
+
+const periodAttempts = 3
+
+// errPeriodOver means that the period ended between finding it and using it.
+var errPeriodOver = errors.New("the period is over")
 
 // Period is a stretch of a board's time with its own scores.
 type Period struct {
@@ -58,6 +64,21 @@ func (s *Service) current(ctx context.Context, name string) (*running, error) {
 	return s.reopen(ctx, name, r)
 }
 
+// inCurrentPeriod runs use, and again in the next period if this one ended meanwhile.
+func (s *Service) inCurrentPeriod(ctx context.Context, name string, use func(*running) error) error {
+	r, err := s.current(ctx, name)
+	for range periodAttempts {
+		if err != nil {
+			return err
+		}
+		if err = use(r); !errors.Is(err, errPeriodOver) {
+			return err
+		}
+		r, err = s.reopen(ctx, name, r)
+	}
+	return fault.Retry(errPeriodOver)
+}
+
 // reopen replaces what was known of a board, unless another request just did.
 func (s *Service) reopen(ctx context.Context, name string, outdated *running) (*running, error) {
 	s.opening.Lock()
@@ -72,7 +93,7 @@ func (s *Service) reopen(ctx context.Context, name string, outdated *running) (*
 	if outdated != nil && outdated.ID == r.ID {
 		r.live = outdated.live
 	} else {
-		r.live = newLive(s.frame, r.ID, r.rules, s.bans.Hides)
+		r.live = s.newLive(r.ID, r.rules)
 	}
 	s.running.Store(name, r)
 	return r, nil
@@ -136,8 +157,7 @@ func (s *Service) Periods(ctx context.Context, name string, request page.Request
 // find returns the ranks of the period that which names: "" or "current", "previous", or an id.
 func (s *Service) find(ctx context.Context, name string, r *running, which string) (Period, table, error) {
 	if r.isNamed(which) {
-		index, err := r.live.ranks(ctx)
-		return r.Period, liveTable{index, r.live.descending}, err
+		return r.Period, liveTable{r.live}, nil
 	}
 	row, err := s.ended(ctx, name, r, which)
 	if err == nil && (row.State == db.PeriodStateOpen || row.State == db.PeriodStateClosed) {

@@ -3,7 +3,6 @@ package leaderboard
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"math"
 	"slices"
 	"strconv"
@@ -45,12 +44,12 @@ type cachedPage struct {
 }
 
 type pageVersion struct {
-	index            *rank.Index
-	ranks, nicknames uint64
+	ranks     topVersion
+	nicknames uint64
 }
 
 // Top returns a page of the period that which names: "" or "current", "previous", or an id.
-func (s *Service) Top(ctx context.Context, name, which string, request page.Request) (*Page, error) {
+func (s *Service) Top(ctx context.Context, name, which string, request page.Request) (p *Page, err error) {
 	at, err := page.Position(request, position{Rank: 1})
 	if err != nil || at.Rank < 1 || at.Rank > math.MaxInt32 {
 		return nil, page.BadCursor()
@@ -58,36 +57,44 @@ func (s *Service) Top(ctx context.Context, name, which string, request page.Requ
 	if at.Period != 0 {
 		which = strconv.FormatInt(at.Period, 10)
 	}
-	r, err := s.current(ctx, name)
-	if err != nil {
-		return nil, err
-	}
-	period, ranks, err := s.find(ctx, name, r, which)
-	if err != nil {
-		return nil, err
-	}
-	live, isLive := ranks.(liveTable)
-	if !isLive || at.Rank != 1 || request.Limit > rank.TopSize {
-		return s.page(ctx, period, ranks, at.Rank, request.Limit)
-	}
+	err = s.inCurrentPeriod(ctx, name, func(r *running) (err error) {
+		if r.isNamed(which) && at.Rank == 1 && request.Limit <= rank.TopSize {
+			p, err = s.firstPage(ctx, r, request.Limit)
+			return err
+		}
+		period, ranks, err := s.find(ctx, name, r, which)
+		if err != nil {
+			return err
+		}
+		entries, err := ranks.span(ctx, at.Rank, int64(request.Limit)+1)
+		if err == nil {
+			p, err = s.page(ctx, period, ranks, entries, at.Rank, request.Limit)
+		}
+		return err
+	})
+	return p, err
+}
 
+func (s *Service) firstPage(ctx context.Context, r *running, limit int32) (*Page, error) {
+	top, read, err := r.live.index.top(ctx, int(limit)+1)
+	if err != nil {
+		return nil, err
+	}
 	// Taken before reading, so that a change during the read outdates the page.
-	version := pageVersion{live.index, live.index.TopVersion(), s.players.NicknamesVersion()}
-	if cached := r.top[request.Limit].Load(); cached != nil && cached.version == version {
+	version := pageVersion{top, s.players.NicknamesVersion()}
+	if cached := r.top[limit].Load(); cached != nil && cached.version == version {
 		return cached.Page, nil
 	}
-	first, err := s.page(ctx, period, ranks, 1, request.Limit)
+	ranks := liveTable{r.live}
+	first, err := s.page(ctx, r.Period, ranks, ranks.standings(rank.Answer{From: 1, Keys: read()}), 1, limit)
 	if err == nil {
-		r.top[request.Limit].Store(&cachedPage{first, version})
+		r.top[limit].Store(&cachedPage{first, version})
 	}
 	return first, err
 }
 
-func (s *Service) page(ctx context.Context, period Period, ranks table, from int64, limit int32) (*Page, error) {
-	entries, err := ranks.span(ctx, from, int64(limit)+1)
-	if err != nil {
-		return nil, err
-	}
+// page takes one entry more than the limit, if there is one.
+func (s *Service) page(ctx context.Context, period Period, ranks table, entries []Standing, from int64, limit int32) (*Page, error) {
 	// A page is a range of ranks, short where they have gaps, so that paging back meets the same pages.
 	next := from + int64(limit)
 	p := &Page{Period: period, Entries: before(next, entries)}
@@ -110,18 +117,10 @@ type Neighbourhood struct {
 
 // Around returns a player's standing, and up to each on either side.
 func (s *Service) Around(ctx context.Context, name, which string, player id.ID, each int64) (n Neighbourhood, err error) {
-	r, err := s.current(ctx, name)
+	n.Period, n.Entries, err = s.lookUp(ctx, name, which, func(ranks table) ([]Standing, error) { return ranks.around(ctx, player, each) })
 	if err != nil {
 		return n, err
 	}
-	var ranks table
-	if n.Period, ranks, err = s.find(ctx, name, r, which); err != nil {
-		return n, err
-	}
-	if n.Entries, err = ranks.around(ctx, player, each); err != nil {
-		return n, err
-	}
-	n.Entries = s.visible(ranks, n.Entries)
 	own := slices.IndexFunc(n.Entries, func(entry Standing) bool { return entry.Player == player })
 	if own < 0 {
 		return n, notRanked()
@@ -133,21 +132,25 @@ func (s *Service) Around(ctx context.Context, name, which string, player id.ID, 
 
 // Among returns the standings of those of the players who have one, the best first.
 func (s *Service) Among(ctx context.Context, name, which string, players []id.ID) (Period, []Standing, error) {
-	r, err := s.current(ctx, name)
-	if err != nil {
-		return Period{}, nil, err
-	}
-	period, ranks, err := s.find(ctx, name, r, which)
+	period, entries, err := s.lookUp(ctx, name, which, func(ranks table) ([]Standing, error) { return ranks.of(ctx, players) })
 	if err != nil {
 		return period, nil, err
 	}
-	entries, err := ranks.of(ctx, players)
-	if err != nil {
-		return period, nil, fmt.Errorf("read standings: %w", err)
-	}
-	entries = s.visible(ranks, entries)
 	slices.SortFunc(entries, func(a, b Standing) int { return cmp.Compare(a.Rank, b.Rank) })
 	return period, entries, s.addNicknames(ctx, entries)
+}
+
+// lookUp returns the visible ones of the standings that read finds in a period.
+func (s *Service) lookUp(ctx context.Context, name, which string, read func(table) ([]Standing, error)) (period Period, entries []Standing, err error) {
+	err = s.inCurrentPeriod(ctx, name, func(r *running) (err error) {
+		var ranks table
+		if period, ranks, err = s.find(ctx, name, r, which); err == nil {
+			entries, err = read(ranks)
+			entries = s.visible(ranks, entries)
+		}
+		return err
+	})
+	return period, entries, err
 }
 
 // visible leaves hidden players out of final standings, whose ranks stay as they were paid. An index has none.

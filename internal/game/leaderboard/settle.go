@@ -53,7 +53,7 @@ func (s *Service) settleDue(ctx context.Context) error {
 			failures = errors.Join(failures, fmt.Errorf("settle period %d: %w", period, err))
 		}
 	}
-	return failures
+	return errors.Join(failures, s.tendIndexes(ctx))
 }
 
 // dropDeleted frees the memory of boards that were deleted.

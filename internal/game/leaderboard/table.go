@@ -3,6 +3,7 @@ package leaderboard
 import (
 	"context"
 	"fmt"
+	"slices"
 	"sort"
 
 	"github.com/guildhall/guildhall/internal/db"
@@ -35,33 +36,32 @@ func before(end int64, standings []Standing) []Standing {
 	return standings[:sort.Search(len(standings), func(i int) bool { return standings[i].Rank >= end })]
 }
 
-type liveTable struct {
-	index      *rank.Index
-	descending bool
+type liveTable struct{ *live }
+
+func (t liveTable) span(ctx context.Context, from, count int64) ([]Standing, error) {
+	return t.read(ctx, rank.Range(int(from), int(count)))
 }
 
-func (t liveTable) span(_ context.Context, from, count int64) ([]Standing, error) {
-	return t.standings(from, t.index.Range(int(from), int(count))), nil
+func (t liveTable) around(ctx context.Context, player id.ID, each int64) ([]Standing, error) {
+	return t.read(ctx, rank.Around(player, int(each)))
 }
 
-func (t liveTable) around(_ context.Context, player id.ID, each int64) ([]Standing, error) {
-	from, keys := t.index.Around(player, int(each))
-	return t.standings(int64(from), keys), nil
+func (t liveTable) of(ctx context.Context, players []id.ID) ([]Standing, error) {
+	return t.read(ctx, batch.Column(players, func(player id.ID) rank.Query { return rank.Around(player, 0) })...)
 }
 
-func (t liveTable) of(_ context.Context, players []id.ID) (found []Standing, _ error) {
-	for _, player := range players {
-		from, keys := t.index.Around(player, 0)
-		found = append(found, t.standings(int64(from), keys)...)
-	}
-	return found, nil
+func (t liveTable) read(ctx context.Context, queries ...rank.Query) ([]Standing, error) {
+	answers, err := t.index.ask(ctx, queries...)
+	return t.standings(answers...), err
 }
 
-func (t liveTable) standings(from int64, keys rank.Keys) []Standing {
-	standings := make([]Standing, keys.Len())
-	for i := range standings {
-		key := keys.At(i)
-		standings[i] = Standing{Rank: from + int64(i), Player: key.Player(), Score: key.Field(0, t.descending)}
+func (t liveTable) standings(answers ...rank.Answer) (standings []Standing) {
+	for _, answer := range answers {
+		standings = slices.Grow(standings, answer.Keys.Len())
+		for i := range answer.Keys.Len() {
+			key := answer.Keys.At(i)
+			standings = append(standings, Standing{Rank: int64(answer.From + i), Player: key.Player(), Score: key.Field(0, t.descending)})
+		}
 	}
 	return standings
 }

@@ -1,4 +1,7 @@
-// Package rank answers "who is at rank n" and "what is this player's rank" from memory.
+// Package rank answers "who is at rank n" and "what is this player's rank" from an ordered index.
+//
+// A game with one process keeps an Index. One with several keeps the index in Redis, where a
+// Follower holds it to a log of changes in the database.
 package rank
 
 import (
@@ -24,7 +27,7 @@ type Index struct {
 
 // NewIndex returns an empty index for keys of the given number of fields.
 func NewIndex(fields int) *Index {
-	width := fields*fieldSize + playerSize
+	width := keyWidth(fields)
 	return &Index{order: newSorted(width), slots: map[id.ID]int32{}, byPlayer: Keys{width: width}}
 }
 
@@ -93,6 +96,19 @@ func (x *Index) Around(player id.ID, each int) (from int, keys Keys) {
 	each = min(max(each, 0), len(x.slots))
 	from = max(rank-each, 1)
 	return from, x.order.span(from-1, rank+each-from+1)
+}
+
+// Answer returns an answer to each query.
+func (x *Index) Answer(queries ...Query) []Answer {
+	answers := make([]Answer, len(queries))
+	for i, query := range queries {
+		if query.from > 0 {
+			answers[i] = Answer{query.from, x.Range(query.from, query.count)}
+		} else {
+			answers[i].From, answers[i].Keys = x.Around(query.player, query.count)
+		}
+	}
+	return answers
 }
 
 // TopVersion changes whenever the first TopSize ranks, or whether there are more, may have changed.

@@ -2,6 +2,7 @@ package rank
 
 import (
 	"encoding/binary"
+	"hash/maphash"
 
 	"github.com/guildhall/guildhall/internal/platform/id"
 )
@@ -23,12 +24,14 @@ type Field struct {
 
 // NewKey returns the key of a player's entry.
 func NewKey(player id.ID, fields ...Field) Key {
-	key := make(Key, 0, len(fields)*fieldSize+playerSize)
+	key := make(Key, 0, keyWidth(len(fields)))
 	for _, field := range fields {
 		key = binary.BigEndian.AppendUint64(key, uint64(field.Value)^mask(field.Descending))
 	}
 	return append(key, player[:]...)
 }
+
+func keyWidth(fields int) int { return fields*fieldSize + playerSize }
 
 // Player returns whose entry this is.
 func (k Key) Player() id.ID { return id.ID(k[len(k)-playerSize:]) }
@@ -57,3 +60,8 @@ func (k Keys) Len() int { return len(k.packed) / k.width }
 
 // At returns key i.
 func (k Keys) At(i int) Key { return k.packed[i*k.width : (i+1)*k.width] }
+
+var digestSeed = maphash.MakeSeed()
+
+// Digest tells runs of keys apart, within one process.
+func (k Keys) Digest() uint64 { return maphash.Bytes(digestSeed, k.packed) }
