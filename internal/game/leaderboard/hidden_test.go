@@ -86,7 +86,13 @@ func is(p apptest.Player) func(apptest.Player) bool {
 }
 
 func TestBansLiftsAndRestartsFollowAModel(t *testing.T) {
-	g := apptest.New(t, withoutWorker)
+	t.Parallel()
+	t.Run("alone", func(t *testing.T) { playBansAgainstModel(t, apptest.New(t, withoutWorker)) })
+	t.Run("with Redis", func(t *testing.T) { playBansAgainstModel(t, apptest.New(t, withoutWorker, apptest.WithRedis)) })
+}
+
+func playBansAgainstModel(t *testing.T, g *apptest.Game) {
+	t.Helper()
 	players, random, hidden := g.Players(6), rand.New(rand.NewPCG(7, 8)), map[string]bool{}
 	var models []*model
 	for _, keep := range []string{"best", "latest", "sum"} {
@@ -125,7 +131,12 @@ func TestBansLiftsAndRestartsFollowAModel(t *testing.T) {
 }
 
 func TestScoresThatRaceBansAreAllKept(t *testing.T) {
-	g := apptest.New(t, withoutWorker)
+	t.Parallel()
+	t.Run("alone", func(t *testing.T) { raceBans(apptest.New(t, withoutWorker)) })
+	t.Run("with Redis", func(t *testing.T) { raceBans(apptest.New(t, withoutWorker, apptest.WithRedis)) })
+}
+
+func raceBans(g *apptest.Game) {
 	g.Set("leaderboard/b", `{"keep":"sum"}`)
 	p := g.Players(4)
 	apptest.Concurrently(2*len(p), func(i int) bool {
