@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
-	"sync"
+	"time"
 
 	"github.com/guildhall/guildhall/internal/db"
 	"github.com/guildhall/guildhall/internal/platform/batch"
@@ -13,6 +13,10 @@ import (
 	"github.com/guildhall/guildhall/internal/platform/pg"
 	"github.com/guildhall/guildhall/internal/platform/rank"
 )
+
+// holdNextWrite is how long the next batch of scores waits for the ranks of the last. Waiting makes
+// batches larger and cheaper, but writes must go on while ranks are slow to come.
+const holdNextWrite = 5 * time.Millisecond
 
 // sharedIndex is the index in Redis. A write has only to log its players: the next read catches up.
 type sharedIndex struct {
@@ -67,25 +71,36 @@ func (x *sharedIndex) end(c *change, outcome pg.Outcome) {
 	}
 }
 
-// ranksAfter applies the change and reads all its ranks in one call. The first request to want its
-// rank makes that call, so that the next write never waits for Redis.
+// ranksAfter applies the change and reads all its ranks in one call.
 func (x *sharedIndex) ranksAfter(c *change, players []submission) rankLookup {
-	read := sync.OnceValues(func() ([]rank.Answer, error) {
-		queries := batch.Column(players, func(s submission) rank.Query { return rank.Around(s.Player, 0) })
-		if c.to == (rank.Position{}) {
-			return x.Ask(context.Background(), queries...)
-		}
-		shown := slices.DeleteFunc(c.put, func(key rank.Key) bool { return slices.Contains(c.hidden, key.Player()) })
-		return x.AskAfter(context.Background(), rank.Update{From: rank.State{Position: c.from}, To: rank.State{Position: c.to}, Put: shown}, queries...)
-	})
+	var (
+		answers []rank.Answer
+		err     error
+	)
+	done := make(chan struct{})
+	go func() {
+		defer close(done)
+		answers, err = x.askAfter(c, batch.Column(players, func(s submission) rank.Query { return rank.Around(s.Player, 0) }))
+	}()
+	select {
+	case <-done:
+	case <-time.After(holdNextWrite):
+	}
 	return func(_ context.Context, player id.ID) (int64, error) {
-		answers, err := read()
-		if err != nil {
+		if <-done; err != nil {
 			return 0, err
 		}
 		at, _ := slices.BinarySearchFunc(players, player, func(s submission, player id.ID) int { return id.Compare(s.Player, player) })
 		return int64(answers[at].From), nil
 	}
+}
+
+func (x *sharedIndex) askAfter(c *change, queries []rank.Query) ([]rank.Answer, error) {
+	if c.to == (rank.Position{}) {
+		return x.Ask(context.Background(), queries...)
+	}
+	shown := slices.DeleteFunc(c.put, func(key rank.Key) bool { return slices.Contains(c.hidden, key.Player()) })
+	return x.AskAfter(context.Background(), rank.Update{From: rank.State{Position: c.from}, To: rank.State{Position: c.to}, Put: shown}, queries...)
 }
 
 func (x *sharedIndex) discard(ctx context.Context, tx *pg.Tx) error {

@@ -16,11 +16,14 @@ import (
 func (l *live) submitBatch(ctx context.Context, requests []submission) ([]batch.Result[taken], error) {
 	c := &change{live: l}
 	results, err := c.commit(ctx, requests)
+	if err != nil {
+		return nil, err
+	}
 	ranks := l.index.ranksAfter(c, requests)
 	for i := range results {
 		results[i].Value.ranks = ranks
 	}
-	return results, err
+	return results, nil
 }
 
 // commit is one statement unless a request has an idempotency key.
