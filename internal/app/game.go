@@ -16,6 +16,8 @@ import (
 	"github.com/guildhall/guildhall/internal/game"
 	"github.com/guildhall/guildhall/internal/game/ban"
 	"github.com/guildhall/guildhall/internal/game/build"
+	"github.com/guildhall/guildhall/internal/game/chat"
+	"github.com/guildhall/guildhall/internal/game/feed"
 	"github.com/guildhall/guildhall/internal/game/fraud"
 	"github.com/guildhall/guildhall/internal/game/identity"
 	"github.com/guildhall/guildhall/internal/game/inbox"
@@ -23,6 +25,7 @@ import (
 	"github.com/guildhall/guildhall/internal/game/mail"
 	"github.com/guildhall/guildhall/internal/game/phrase"
 	"github.com/guildhall/guildhall/internal/game/player"
+	"github.com/guildhall/guildhall/internal/game/presence"
 	"github.com/guildhall/guildhall/internal/game/profile"
 	"github.com/guildhall/guildhall/internal/game/save"
 	"github.com/guildhall/guildhall/internal/game/social"
@@ -31,6 +34,7 @@ import (
 	"github.com/guildhall/guildhall/internal/http/fast"
 	"github.com/guildhall/guildhall/internal/http/gameapi"
 	"github.com/guildhall/guildhall/internal/http/opsapi"
+	"github.com/guildhall/guildhall/internal/http/stomp"
 	"github.com/guildhall/guildhall/internal/http/web"
 	"github.com/guildhall/guildhall/internal/jobs"
 	"github.com/guildhall/guildhall/internal/ops"
@@ -94,6 +98,7 @@ type Game struct {
 	console      *console.Console
 	dialer       *egress.Dialer
 	gate         *web.Gate
+	sockets      *stomp.Hub
 	gameAPI      *fast.Adapter
 	opsAPI       http.Handler
 	gameDocument *huma.OpenAPI
@@ -136,6 +141,9 @@ func (g *Game) assemble(ctx context.Context, process Process) error {
 	}
 	g.gate, g.gameAPI = web.NewGate(g.Frame, process.Config), fast.NewAdapter()
 	g.gameDocument = gameapi.Register(g.gameAPI, g.gate, g.Features)
+	g.sockets = stomp.NewHub(stomp.Parts{
+		Frame: g.Frame, Gate: g.gate, Players: g.Features.Players, Chat: g.Features.Chat, Presence: g.Features.Presence, LimitFactor: process.Config.LimitFactor,
+	})
 	g.console = console.New(console.Parts{
 		Frame: g.Frame, Gate: g.gate, Access: g.Access, Players: g.Features.Players, Mail: g.mail, Stage: g.stage, Backlog: g.backlog,
 	})
@@ -156,7 +164,7 @@ func (g *Game) buildFrame(process config.Config) (err error) {
 	}
 	g.Jobs.Refresh = g.refresh
 	g.Actions, g.Tables, g.dialer = action.NewRegistry(g.DB.Main, g.Clock), table.NewRegistry(g.Clock), egress.NewDialer(g.Metrics)
-	g.Personal = new(privacy.Registry)
+	g.Personal, g.Feed = new(privacy.Registry), feed.New(g.Bus, g.Log)
 	consoleURL := process.ConsoleOrigin() + console.Root(g.Name)
 	if g.Channels, err = notify.New(g.Base, g.config.Channels, g.dialer, consoleURL); err != nil {
 		return err
@@ -199,6 +207,7 @@ func (g *Game) buildFeatures(ctx context.Context) (err error) {
 	g.mail = mail.New(g.Frame, f.Players, f.Wallets, f.Inboxes)
 	f.Leaderboards = leaderboard.New(g.Frame, f.Players, f.Wallets, f.Inboxes, f.Bans)
 	f.Social = social.New(g.Frame, f.Players, f.Inboxes)
+	f.Chat, f.Presence = chat.New(g.Frame, f.Players, f.Social), presence.New(g.Frame, g.fleet)
 	g.Templates = phrase.New(g.Frame)
 
 	f.Players.Doors = player.Doors{Build: f.Builds.Admit, Ban: f.Bans.Blocks, Mute: f.Bans.Mutes}

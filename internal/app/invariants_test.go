@@ -23,6 +23,7 @@ func TestEveryInvariantCanFail(t *testing.T) {
 	g.Ops.Keyed().Post("/ops/v1/mail", `{"playerIds":[%q],"title":"Hello"}`, players[2].ID).OK()
 	players[0].Put("/v1/friends/"+players[1].ID, "").OK()
 	players[1].Put("/v1/friends/"+players[0].ID, "").OK()
+	players[0].Post("/v1/chat/world/lobby", `{"text":"Hello"}`).OK()
 	g.Advance("24h")
 	g.RunJob("stats.roll-up")
 	g.RunJob("leaderboards.settle")
@@ -44,6 +45,8 @@ func TestEveryInvariantCanFail(t *testing.T) {
 		`INSERT INTO vips SELECT id, 1, now() FROM players LIMIT 1`:                                   "every VIP has a serial that was given out",
 		`DELETE FROM friendships WHERE player_id < friend_id`:                                         "friendships are mutual",
 		`INSERT INTO blocks SELECT * FROM friendships`:                                                "friendships are mutual",
+		`UPDATE chat_rooms SET head = 0`:                                                              "no chat entry is past its room's head",
+		`UPDATE chat_entries SET removed_at = now()`:                                                  "every removal of a chat message is in its room's log",
 		`UPDATE balances SET amount = 6`:                                                              "every balance is the sum of its ledger",
 		`DELETE FROM balances`:                                                                        "every balance is the sum of its ledger",
 		`UPDATE ledger SET balance = 6`:                                                               "every ledger entry follows from the one before",

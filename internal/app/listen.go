@@ -9,6 +9,8 @@ import (
 	"strings"
 	"time"
 
+	"golang.org/x/sync/errgroup"
+
 	"github.com/guildhall/guildhall/internal/http/console"
 	"github.com/guildhall/guildhall/internal/http/fast"
 	"github.com/guildhall/guildhall/internal/http/gameapi"
@@ -24,10 +26,19 @@ func (s *Server) listenForPlayers(ctx context.Context) error {
 	}
 	games := listener.Games[listener.Played]{}
 	for _, game := range s.Games {
-		games[game.Name] = listener.Played{API: game.gameAPI, Files: gameapi.Files(game.gate, game.Files.Store)}
+		games[game.Name] = listener.Played{API: game.gameAPI, Files: gameapi.Files(game.gate, game.Files.Store), Socket: game.sockets.Upgrade}
 	}
+	s.onStop(s.drainSockets) // After the listener has stopped, so that no client comes back to it.
 	handler := listener.Game(games, s.Games[0].gameDocument, s.process.Config.CORSOrigins, s.ready)
 	return s.listen(ctx, s.gameSocket, fast.NewServer(handler, s.process.Log))
+}
+
+func (s *Server) drainSockets(ctx context.Context) error {
+	var games errgroup.Group
+	for _, game := range s.Games {
+		games.Go(func() error { return game.sockets.Drain(ctx) })
+	}
+	return games.Wait()
 }
 
 // readEnvelopeKeys is for a process that serves players. No other needs the files.

@@ -101,7 +101,7 @@ func (t *tenure) renew(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(ctx, pollTimeout)
 	defer cancel()
 	// A process that cannot follow the settings must still say so.
-	return errors.Join(t.game.poll(ctx), t.game.fleet.Report(ctx, t.roles.String()), t.game.Stats.Tick(ctx))
+	return errors.Join(t.game.poll(ctx), t.game.fleet.Report(ctx, t.roles.String()), t.game.Features.Presence.Tick(ctx), t.game.Stats.Tick(ctx))
 }
 
 func (t *tenure) release(ctx context.Context) {
@@ -115,7 +115,7 @@ func (t *tenure) release(ctx context.Context) {
 func (t *tenure) end(ctx context.Context) {
 	t.stop()
 	<-t.stopped
-	if err := errors.Join(t.game.Stats.Flush(ctx), t.game.fleet.Leave(ctx)); err != nil {
+	if err := errors.Join(t.game.Features.Presence.Tick(ctx), t.game.Stats.Flush(ctx), t.game.fleet.Leave(ctx)); err != nil {
 		t.game.Log.WarnContext(ctx, "could not sign off", "error", err)
 	}
 	t.release(ctx)

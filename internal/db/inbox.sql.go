@@ -120,11 +120,12 @@ func (q *Queries) InboxExtend(ctx context.Context, arg InboxExtendParams) error 
 	return err
 }
 
-const inboxInsert = `-- name: InboxInsert :execrows
+const inboxInsert = `-- name: InboxInsert :many
 INSERT INTO inbox_items (id, player_id, data, rewards, kind, source, title, body, paid_for, expires_at, created_at)
 SELECT unnest($1::uuid[]), unnest($2::uuid[]), unnest($3::jsonb[]), unnest($4::jsonb[]),
        $5, $6, $7, $8, $9, $10, $11
 ON CONFLICT (player_id, source) DO NOTHING
+RETURNING id
 `
 
 type InboxInsertParams struct {
@@ -141,8 +142,8 @@ type InboxInsertParams struct {
 	Now       time.Time
 }
 
-func (q *Queries) InboxInsert(ctx context.Context, arg InboxInsertParams) (int64, error) {
-	result, err := q.db.Exec(ctx, inboxInsert,
+func (q *Queries) InboxInsert(ctx context.Context, arg InboxInsertParams) ([]id.ID, error) {
+	rows, err := q.db.Query(ctx, inboxInsert,
 		arg.IDs,
 		arg.Players,
 		arg.Data,
@@ -156,9 +157,21 @@ func (q *Queries) InboxInsert(ctx context.Context, arg InboxInsertParams) (int64
 		arg.Now,
 	)
 	if err != nil {
-		return 0, err
+		return nil, err
 	}
-	return result.RowsAffected(), nil
+	defer rows.Close()
+	var items []id.ID
+	for rows.Next() {
+		var id id.ID
+		if err := rows.Scan(&id); err != nil {
+			return nil, err
+		}
+		items = append(items, id)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
 }
 
 const inboxList = `-- name: InboxList :many

@@ -100,6 +100,31 @@ type Ban struct {
 	Xid        int64
 }
 
+type ChatEntry struct {
+	ID        id.ID
+	Seq       int64
+	Target    int64
+	CreatedAt time.Time
+	RemovedAt *time.Time
+	PlayerID  id.ID
+	Room      string
+	Kind      string
+	Text      string
+	Key       string
+}
+
+type ChatReport struct {
+	ID         id.ID
+	MessageID  id.ID
+	PlayerID   id.ID
+	ReporterID id.ID
+	Room       string
+	Text       string
+	Reason     string
+	State      string
+	CreatedAt  time.Time
+}
+
 type Event struct {
 	ID         id.ID
 	Type       string

@@ -227,16 +227,18 @@ func (q *Queries) DeliveriesPending(ctx context.Context, arg DeliveriesPendingPa
 	return items, nil
 }
 
-const ledgerAppend = `-- name: LedgerAppend :exec
+const ledgerAppend = `-- name: LedgerAppend :one
 WITH entries AS (
     INSERT INTO ledger (player_id, resource, amount, balance, source, reason, created_at)
     SELECT unnest($1::uuid[]), unnest($2::text[]), unnest($3::bigint[]), unnest($4::bigint[]),
            unnest($5::text[]), unnest($6::text[]), $7
     RETURNING id, player_id, resource, balance
+), balanced AS (
+    INSERT INTO balances (player_id, resource, amount)
+    SELECT DISTINCT ON (player_id, resource) player_id, resource, balance FROM entries ORDER BY player_id, resource, id DESC
+    ON CONFLICT (player_id, resource) DO UPDATE SET amount = excluded.amount
 )
-INSERT INTO balances (player_id, resource, amount)
-SELECT DISTINCT ON (player_id, resource) player_id, resource, balance FROM entries ORDER BY player_id, resource, id DESC
-ON CONFLICT (player_id, resource) DO UPDATE SET amount = excluded.amount
+SELECT max(id)::bigint FROM entries
 `
 
 type LedgerAppendParams struct {
@@ -249,9 +251,9 @@ type LedgerAppendParams struct {
 	Now       time.Time
 }
 
-// Each balance takes the value of its last entry.
-func (q *Queries) LedgerAppend(ctx context.Context, arg LedgerAppendParams) error {
-	_, err := q.db.Exec(ctx, ledgerAppend,
+// Each balance takes the value of its last entry. Returns the highest id.
+func (q *Queries) LedgerAppend(ctx context.Context, arg LedgerAppendParams) (int64, error) {
+	row := q.db.QueryRow(ctx, ledgerAppend,
 		arg.Players,
 		arg.Resources,
 		arg.Amounts,
@@ -260,7 +262,9 @@ func (q *Queries) LedgerAppend(ctx context.Context, arg LedgerAppendParams) erro
 		arg.Reasons,
 		arg.Now,
 	)
-	return err
+	var column_1 int64
+	err := row.Scan(&column_1)
+	return column_1, err
 }
 
 const ledgerList = `-- name: LedgerList :many

@@ -2,6 +2,7 @@
 package game
 
 import (
+	"github.com/guildhall/guildhall/internal/game/feed"
 	"github.com/guildhall/guildhall/internal/ops"
 	"github.com/guildhall/guildhall/internal/ops/calendar"
 	"github.com/guildhall/guildhall/internal/ops/files"
@@ -20,5 +21,6 @@ type Frame struct {
 	Calendar   *calendar.Calendar
 	Channels   *notify.Service
 	Files      *files.Service
+	Feed       *feed.Feed
 	Stats      *stats.Service
 }

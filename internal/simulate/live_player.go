@@ -64,6 +64,9 @@ func (p *livePlayer) visit(ctx context.Context, day int, now time.Time) error {
 	if err := p.shop(ctx, day); err != nil {
 		return err
 	}
+	if err := p.talk(ctx, day); err != nil {
+		return err
+	}
 	return p.save(ctx, now)
 }
 

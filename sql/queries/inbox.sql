@@ -1,8 +1,9 @@
--- name: InboxInsert :execrows
+-- name: InboxInsert :many
 INSERT INTO inbox_items (id, player_id, data, rewards, kind, source, title, body, paid_for, expires_at, created_at)
 SELECT unnest(@ids::uuid[]), unnest(@players::uuid[]), unnest(@data::jsonb[]), unnest(@rewards::jsonb[]),
        @kind, @source, @title, @body, @paid_for, sqlc.narg(expires_at), @now
-ON CONFLICT (player_id, source) DO NOTHING;
+ON CONFLICT (player_id, source) DO NOTHING
+RETURNING id;
 
 -- name: InboxList :many
 SELECT i.id, i.kind, i.source, i.title, i.body, i.data, i.rewards, i.created_at, i.expires_at FROM inbox_items i

@@ -11,17 +11,19 @@ FROM (
 ) w
 ORDER BY w.position;
 
--- Each balance takes the value of its last entry.
--- name: LedgerAppend :exec
+-- Each balance takes the value of its last entry. Returns the highest id.
+-- name: LedgerAppend :one
 WITH entries AS (
     INSERT INTO ledger (player_id, resource, amount, balance, source, reason, created_at)
     SELECT unnest(@players::uuid[]), unnest(@resources::text[]), unnest(@amounts::bigint[]), unnest(@balances::bigint[]),
            unnest(@sources::text[]), unnest(@reasons::text[]), @now
     RETURNING id, player_id, resource, balance
+), balanced AS (
+    INSERT INTO balances (player_id, resource, amount)
+    SELECT DISTINCT ON (player_id, resource) player_id, resource, balance FROM entries ORDER BY player_id, resource, id DESC
+    ON CONFLICT (player_id, resource) DO UPDATE SET amount = excluded.amount
 )
-INSERT INTO balances (player_id, resource, amount)
-SELECT DISTINCT ON (player_id, resource) player_id, resource, balance FROM entries ORDER BY player_id, resource, id DESC
-ON CONFLICT (player_id, resource) DO UPDATE SET amount = excluded.amount;
+SELECT max(id)::bigint FROM entries;
 
 -- name: DeliveriesInsert :exec
 INSERT INTO deliveries (id, player_id, resource, amount, source, created_at)

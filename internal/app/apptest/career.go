@@ -60,6 +60,7 @@ func (g *Game) Career(text string) (p, friend Player) {
 	p.Put("/v1/friends/"+stranger.ID, "").OK()
 	p.Post("/v1/likes/"+friend.ID, "").OK()
 	friend.Post("/v1/likes/"+p.ID, "").OK()
+	g.chatCareer(p, friend, text)
 	other, foe := g.Player(), g.Player()
 	other.Put("/v1/friends/"+p.ID, "").OK()
 	p.Put("/v1/blocks/"+foe.ID, "").OK()
@@ -78,4 +79,17 @@ func (g *Game) Depart() {
 	p.Delete("/v1/me").OK()
 	g.Exec("UPDATE players SET delete_at = created_at WHERE id = '" + p.ID + "'")
 	g.RunJob("players.erase")
+}
+
+func (g *Game) chatCareer(p, friend Player, text string) {
+	g.t.Helper()
+	p.Post("/v1/chat/direct/"+friend.ID, `{"text":%q}`, text[:min(len(text), 400)]).OK()
+	friend.Post("/v1/chat/direct/"+p.ID, `{"text":"Hello yourself"}`).OK()
+	friend.Post("/v1/chat/direct/"+p.ID+"/reports", `{"seq":1}`).OK()
+	p.Post("/v1/chat/direct/"+friend.ID+"/reports", `{"seq":2,"reason":%q}`, text).OK()
+	p.Post("/v1/chat/world/career", `{"text":%q}`, text[:min(len(text), 400)]).OK()
+	friend.Post("/v1/chat/world/career", `{"text":"Good game"}`).OK()
+	// A real socket would close, and take its row along, when the test pauses the game.
+	g.Await(1, "processes")
+	g.Exec("INSERT INTO presences SELECT '" + friend.ID + "', id, now() FROM processes")
 }

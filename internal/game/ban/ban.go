@@ -18,6 +18,7 @@ import (
 	"github.com/guildhall/guildhall/internal/ops/settings"
 	"github.com/guildhall/guildhall/internal/ops/staff"
 	"github.com/guildhall/guildhall/internal/platform/batch"
+	"github.com/guildhall/guildhall/internal/platform/bus"
 	"github.com/guildhall/guildhall/internal/platform/id"
 	"github.com/guildhall/guildhall/internal/platform/pg"
 )
@@ -52,6 +53,7 @@ type Service struct {
 	frame   game.Frame
 	rules   *settings.Kind[Rules]
 	imposed *prometheus.CounterVec
+	changes *bus.Topic[struct{}]
 
 	inForce *xsync.Map[id.ID, []restriction]
 	// polling guards the rest, and makes the one writer of inForce.
@@ -70,6 +72,13 @@ func New(frame game.Frame) *Service {
 			WhenPaused: "Fraud rules ban nobody. Operators still can, and the bans in force stay.",
 		}),
 	}
+	s.changes = bus.Declare(frame.Bus, "bans", func(struct{}) {
+		go func() {
+			ctx, cancel := context.WithTimeout(context.Background(), time.Second)
+			defer cancel()
+			_ = s.Poll(ctx)
+		}()
+	})
 	s.declareOperations()
 	frame.Personal.Declare(privacy.Rule{
 		Table: "bans", Section: "bans", Order: "id", Columns: []string{"level", "reason", "created_at", "ends_at", "lifted_at", "appeal", "answer"},
@@ -109,7 +118,10 @@ func (s *Service) impose(ctx context.Context, tx *pg.Tx, rows db.BansInsertParam
 	return banned, nil
 }
 
-// learnAfter spares this process the wait for its next poll.
+// learnAfter spares every process the wait for its next poll, which also makes up for a failure here.
 func (s *Service) learnAfter(ctx context.Context, tx *pg.Tx) {
-	tx.OnCommit(func() { _ = s.Poll(ctx) })
+	tx.OnCommit(func() {
+		s.changes.PublishToOthers(struct{}{})
+		_ = s.Poll(ctx)
+	})
 }

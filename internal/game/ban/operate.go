@@ -21,7 +21,7 @@ import (
 
 type banOrder struct {
 	player.Ref
-	Level     Level           `json:"level,omitzero" enum:"mute,hidden,blocked" doc:"mute: cannot rename, send friend requests or like. hidden: is on no board and wins no prize. blocked, the default: cannot play."`
+	Level     Level           `json:"level,omitzero" enum:"mute,hidden,blocked" doc:"mute: cannot chat, rename, send friend requests or like. hidden: is on no board and wins no prize. blocked, the default: cannot play."`
 	Duration  *clock.Duration `json:"duration,omitzero" doc:"Such as 72h. Without this or a time, the ban is for good."`
 	ExpiresAt *time.Time      `json:"expiresAt,omitzero"`
 	Reason    string          `json:"reason,omitzero" maxLength:"1000" doc:"The player is shown this."`

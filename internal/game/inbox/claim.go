@@ -10,6 +10,7 @@ import (
 	"github.com/go-json-experiment/json"
 
 	"github.com/guildhall/guildhall/internal/db"
+	"github.com/guildhall/guildhall/internal/game/feed"
 	"github.com/guildhall/guildhall/internal/game/wallet"
 	"github.com/guildhall/guildhall/internal/jobs"
 	"github.com/guildhall/guildhall/internal/ops/idempotency"
@@ -163,6 +164,11 @@ func (s *Service) pay(ctx context.Context, tx *pg.Tx, items []*lockedItem, now t
 	if slices.Contains(recalled, true) {
 		return errRecalled
 	}
+	tx.OnCommit(func() {
+		feed.Send(s.frame.Feed, batch.Column(events, func(event jobs.Event[Claimed]) feed.Notice[news] {
+			return feed.Notice[news]{Player: event.Player, Body: news{Type: "inbox.claimed", Item: event.Payload.Item, Kind: event.Payload.Kind, Rewards: event.Payload.Rewards}}
+		}))
+	})
 	return s.Claims.Publish(ctx, tx, events)
 }
 

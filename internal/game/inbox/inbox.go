@@ -4,6 +4,7 @@ package inbox
 import (
 	"context"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/go-json-experiment/json"
@@ -11,6 +12,7 @@ import (
 
 	"github.com/guildhall/guildhall/internal/db"
 	"github.com/guildhall/guildhall/internal/game"
+	"github.com/guildhall/guildhall/internal/game/feed"
 	"github.com/guildhall/guildhall/internal/game/wallet"
 	"github.com/guildhall/guildhall/internal/jobs"
 	"github.com/guildhall/guildhall/internal/ops/privacy"
@@ -49,6 +51,15 @@ type Item struct {
 	Rewards     []wallet.Amount
 	CreatedAt   time.Time
 	ExpiresAt   *time.Time
+}
+
+// news is the notification of an item that has arrived or been claimed.
+type news struct {
+	Type    string          `json:"type"`
+	Item    id.ID           `json:"itemId"`
+	Kind    string          `json:"kind"`
+	Title   string          `json:"title,omitzero"`
+	Rewards []wallet.Amount `json:"rewards"`
 }
 
 // Filler returns the data of a player's item from that source, as it is now. Nil means that the
@@ -116,8 +127,18 @@ func Send[Data any](ctx context.Context, s *Service, tx *pg.Tx, notice Notice, r
 	if err != nil {
 		return 0, fmt.Errorf("fill inboxes: %w", err)
 	}
-	tx.OnCommit(func() { s.sent.WithLabelValues(notice.Kind).Add(float64(sent)) })
-	return sent, nil
+	tx.OnCommit(func() {
+		s.sent.WithLabelValues(notice.Kind).Add(float64(len(sent)))
+		slices.SortFunc(sent, id.Compare)
+		var arrivals []feed.Notice[news]
+		for i, recipient := range recipients {
+			if _, fresh := slices.BinarySearchFunc(sent, rows.IDs[i], id.Compare); fresh && s.frame.Feed.Wants(recipient.Player) {
+				arrivals = append(arrivals, feed.Notice[news]{Player: recipient.Player, Body: news{"inbox.new", rows.IDs[i], notice.Kind, notice.Title, recipient.Rewards}})
+			}
+		}
+		feed.Send(s.frame.Feed, arrivals)
+	})
+	return int64(len(sent)), nil
 }
 
 // List returns a page of the items that a player can claim, newest first.

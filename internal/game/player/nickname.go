@@ -14,11 +14,15 @@ import (
 // Gujarati, Oriya, Telugu and Malayalam.
 const linkers = "\u094d\u09cd\u0acd\u0b4d\u0c4d\u0d4d"
 
-func checkNickname(nickname string, maxLength int) error {
-	visible := func(r rune) bool {
+// HasVisible reports whether text would show as more than a blank.
+func HasVisible(text string) bool {
+	return strings.ContainsFunc(text, func(r rune) bool {
 		return unicode.In(r, unicode.L, unicode.N, unicode.P, unicode.S, unicode.Cn) && !unicode.Is(unicode.Other_Default_Ignorable_Code_Point, r)
-	}
-	if countCharacters(nickname) > maxLength || !strings.ContainsFunc(nickname, visible) {
+	})
+}
+
+func checkNickname(nickname string, maxLength int) error {
+	if CountCharacters(nickname) > maxLength || !HasVisible(nickname) {
 		return fault.Field("nickname", "expected 1 to %d visible characters", maxLength)
 	}
 	if strings.ContainsFunc(nickname, func(r rune) bool { return unicode.In(r, unicode.Cc, unicode.Bidi_Control, unicode.Zl, unicode.Zp) }) {
@@ -27,8 +31,8 @@ func checkNickname(nickname string, maxLength int) error {
 	return nil
 }
 
-// countCharacters counts grapheme clusters, and a conjunct such as क्षि as one, which uniseg does not.
-func countCharacters(text string) (count int) {
+// CountCharacters counts grapheme clusters, and a conjunct such as क्षि as one, which uniseg does not.
+func CountCharacters(text string) (count int) {
 	var previous string
 	for clusters := uniseg.NewGraphemes(text); clusters.Next(); previous = clusters.Str() {
 		if !conjoins(previous, clusters.Str()) {

@@ -15,6 +15,7 @@ import (
 	"github.com/guildhall/guildhall/internal/ops/action"
 	"github.com/guildhall/guildhall/internal/ops/settings"
 	"github.com/guildhall/guildhall/internal/platform/batch"
+	"github.com/guildhall/guildhall/internal/platform/bus"
 	"github.com/guildhall/guildhall/internal/platform/cache"
 	"github.com/guildhall/guildhall/internal/platform/clock"
 	"github.com/guildhall/guildhall/internal/platform/fault"
@@ -76,8 +77,11 @@ type Service struct {
 
 	denied  *token.Denylist
 	horizon atomic.Int64
+	// revocations spares the other processes the wait for their next poll.
+	revocations *bus.Topic[[]token.Revocation]
 
 	nicknames *cache.Cache[id.ID, string]
+	renames   *bus.Topic[id.ID]
 	packages  *cache.Cache[string, bool] // Those that are in the table.
 
 	created, deleted prometheus.Counter
@@ -104,6 +108,9 @@ func New(ctx context.Context, frame game.Frame, signer *token.Signer) (*Service,
 			Prepare: prepare,
 		}),
 	}
+	s.revocations = bus.Declare(frame.Bus, "revocations", func(ended []token.Revocation) { s.denied.Add(ended...) })
+	s.renames = bus.Declare(frame.Bus, "renames", s.nicknames.Invalidate)
+	frame.Bus.Watch(func(bus.Lapse) { s.nicknames.Clear() })
 	s.activations = batch.New(batch.Config[Device, owner]{Run: s.activate, Key: func(d Device) id.ID { return id.ID(d.Hash) }})
 	s.invitations = batch.New(batch.Config[invitation, struct{}]{Run: batch.InTx(frame.DB.Batch, s.invite), Key: func(i invitation) id.ID { return i.player }})
 	s.takeovers = batch.New(batch.Config[id.ID, int64]{Run: batch.InTx(frame.DB.Batch, s.takeOver), Key: func(player id.ID) id.ID { return player }})

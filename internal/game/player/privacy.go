@@ -100,7 +100,7 @@ func (s *Service) erase(ctx context.Context, tx *pg.Tx, player id.ID) error {
 	if _, err := s.SignOut(ctx, tx, player, AccountDeleted); err != nil { // A device may have activated again.
 		return err
 	}
-	tx.OnEnd(func(pg.Outcome) { s.nicknames.Invalidate(player) })
+	tx.OnEnd(func(pg.Outcome) { s.renames.Publish(player) })
 	tx.OnCommit(s.deleted.Inc)
 	if err := s.frame.Personal.Erase(ctx, tx, player); err != nil {
 		return err

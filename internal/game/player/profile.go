@@ -97,7 +97,7 @@ func (s *Service) Rename(ctx context.Context, player id.ID, nickname string) (Pr
 		return Profile{}, err
 	}
 	row, err := db.New(s.frame.DB.Main).PlayerRename(ctx, db.PlayerRenameParams{ID: player, Nickname: nickname})
-	s.nicknames.Invalidate(player)
+	s.renames.Publish(player)
 	if pg.NoRows(err) {
 		return Profile{}, NotFound(player)
 	}

@@ -24,11 +24,19 @@ func (s *Service) Authenticate(accessToken string) (token.Subject, error) {
 	if err != nil {
 		return token.Subject{}, err
 	}
-	if reason, denied := s.denied.Denies(subject); denied {
-		return token.Subject{}, SignedOut(Ending(reason))
+	if err := s.Check(subject); err != nil {
+		return token.Subject{}, err
 	}
 	s.frame.Stats.Seen(subject.Player)
 	return subject, nil
+}
+
+// Check returns an error once a session has ended. One that is held for long must be checked within every token.DenyFor.
+func (s *Service) Check(subject token.Subject) error {
+	if reason, denied := s.denied.Denies(subject); denied {
+		return SignedOut(Ending(reason))
+	}
+	return nil
 }
 
 // Refresh returns new tokens for the same session, which may have moved to another version. The old

@@ -92,9 +92,9 @@ func (s *Service) endEpochs(ctx context.Context, tx *pg.Tx, players []id.ID, why
 		next[row.ID] = row.Epoch + 1
 	}
 	tx.OnCommit(func() {
-		s.denied.Add(batch.Column(ended, func(row db.EpochsEndRow) token.Revocation {
+		s.revocations.Publish(batch.Column(ended, func(row db.EpochsEndRow) token.Revocation {
 			return token.Revocation{ID: row.ID, Epoch: row.Epoch, Reason: string(why)}
-		})...)
+		}))
 	})
 	return batch.Column(players, func(player id.ID) batch.Result[int64] {
 		if next[player] == 0 {
@@ -109,9 +109,9 @@ func (s *Service) revoke(ctx context.Context, tx *pg.Tx, ids []id.ID, epoch int6
 		return fmt.Errorf("store revocations: %w", err)
 	}
 	tx.OnCommit(func() {
-		s.denied.Add(batch.Column(ids, func(ended id.ID) token.Revocation {
+		s.revocations.Publish(batch.Column(ids, func(ended id.ID) token.Revocation {
 			return token.Revocation{ID: ended, Epoch: epoch, Reason: string(why)}
-		})...)
+		}))
 	})
 	return nil
 }

@@ -26,7 +26,7 @@ func (s *Service) Ask(ctx context.Context, caller, other id.ID) (friends bool, e
 		case err != nil:
 			return err
 		case p.Blocking:
-			return blocking()
+			return BlockedByYou()
 		case counts.Friends >= rules.MaxFriends:
 			return tooManyFriends(rules)
 		case counts.Sent >= rules.MaxRequests:
@@ -78,13 +78,17 @@ func (s *Service) Block(ctx context.Context, caller, other id.ID) error {
 			return err
 		}
 		s.count(p, "block")
+		p.tx.OnCommit(func() { s.OnBlock(BlockChange{caller, other, true}) })
 		return p.q.BlockInsert(ctx, db.BlockInsertParams{Player: caller, Other: other, Now: s.frame.Clock.Now()})
 	})
 }
 
 // Unblock lets the other player ask and like again.
 func (s *Service) Unblock(ctx context.Context, caller, other id.ID) error {
-	return s.between(ctx, caller, other, func(p pair) error { return p.q.BlockDelete(ctx, db.BlockDeleteParams{Player: caller, Other: other}) })
+	return s.between(ctx, caller, other, func(p pair) error {
+		p.tx.OnCommit(func() { s.OnBlock(BlockChange{caller, other, false}) })
+		return p.q.BlockDelete(ctx, db.BlockDeleteParams{Player: caller, Other: other})
+	})
 }
 
 // Circle returns a player and their friends.
@@ -130,6 +134,7 @@ func notAccepting() error {
 	return fault.New(fault.Conflict, "not_accepting", "that player cannot take another friend now")
 }
 
-func blocking() error {
+// BlockedByYou is the error for reaching out to a player whom the caller has blocked.
+func BlockedByYou() error {
 	return fault.New(fault.Conflict, "blocked_by_you", "you have blocked that player")
 }

@@ -69,7 +69,7 @@ func TestFromARequestToABlock(t *testing.T) {
 	g.Advance("1h")
 	accept(b, a).OK()
 	b.Patch("/v1/me", `{"nickname":"Mörkö"}`).OK()
-	a.Get("/v1/friends").Has("friends", `[{"id":%q,"nickname":"Mörkö","since":"2027-01-04T13:00:00Z"}]`, b.ID)
+	a.Get("/v1/friends").Has("friends", `[{"id":%q,"nickname":"Mörkö","since":"2027-01-04T13:00:00Z","online":false}]`, b.ID)
 
 	// To the blocked player it looks like a removal, and then like a full list.
 	block(b, a).OK()

@@ -48,7 +48,7 @@ func (s *Service) Like(ctx context.Context, caller, other id.ID) error {
 		case err != nil || today.Already:
 			return err
 		case p.Blocking:
-			return blocking()
+			return BlockedByYou()
 		case today.Given >= most:
 			return fault.New(fault.Conflict, "too_many_likes", "you can like %d players a day", most)
 		case !p.Blocked:

@@ -50,8 +50,18 @@ type Contact struct {
 	Since    time.Time
 }
 
+// BlockChange says that a player has blocked or unblocked another.
+type BlockChange struct {
+	Player  id.ID `json:"player"`
+	Other   id.ID `json:"other"`
+	Blocked bool  `json:"blocked"`
+}
+
 // Service is the relations between one game's players.
 type Service struct {
+	// OnBlock is called after each commit. It must be set before the first request.
+	OnBlock func(BlockChange)
+
 	frame   game.Frame
 	players *player.Service
 	inboxes *inbox.Service

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/guildhall/guildhall/internal/db"
+	"github.com/guildhall/guildhall/internal/game/feed"
 	"github.com/guildhall/guildhall/internal/game/player"
 	"github.com/guildhall/guildhall/internal/platform/batch"
 	"github.com/guildhall/guildhall/internal/platform/fault"
@@ -47,6 +48,7 @@ type book struct {
 	used       map[cause]bool
 	ledger     db.LedgerAppendParams
 	deliveries db.DeliveriesInsertParams
+	news       []feed.Notice[news]
 }
 
 // Apply makes the moves in order, inside the caller's transaction, which locks its own rows first.
@@ -68,9 +70,9 @@ func (s *Service) Apply(ctx context.Context, tx *pg.Tx, moves []Move) ([]batch.R
 		return result
 	})
 
-	now := s.frame.Clock.Now()
+	now, lastEntry := s.frame.Clock.Now(), int64(0)
 	if b.ledger.Now = now; len(b.ledger.Players) > 0 {
-		if err := q.LedgerAppend(ctx, b.ledger); err != nil {
+		if lastEntry, err = q.LedgerAppend(ctx, b.ledger); err != nil {
 			return nil, fmt.Errorf("write the ledger: %w", err)
 		}
 	}
@@ -82,6 +84,7 @@ func (s *Service) Apply(ctx context.Context, tx *pg.Tx, moves []Move) ([]batch.R
 	tx.OnCommit(func() {
 		s.count(b.ledger.Resources, b.ledger.Amounts)
 		s.count(b.deliveries.Resources, b.deliveries.Amounts)
+		s.announce(b, lastEntry)
 	})
 	return results, nil
 }
@@ -153,6 +156,9 @@ func (b *book) enter(move Move, heldByClient func(string) bool) (Balances, error
 
 func (b *book) write(move Move, booked, delivered []Amount, after Balances) {
 	b.used[cause{move.Player, move.Source}] = true
+	if len(booked)+len(delivered) > 0 {
+		b.news = append(b.news, feed.Notice[news]{Player: move.Player, Body: news{Type: "wallet.changed", Reason: move.Reason, Changes: booked, Balances: after, Deliveries: delivered}})
+	}
 	for _, change := range booked {
 		b.balances[holding{move.Player, change.Resource}] = after[change.Resource]
 		b.ledger.Players = append(b.ledger.Players, move.Player)

@@ -85,10 +85,13 @@ func (l lingeringListener) Accept() (net.Conn, error) {
 // connection, and the client would see that instead of the reason.
 type lingeringConn struct {
 	*net.TCPConn
-	refused atomic.Bool
+	refused, detached atomic.Bool
 }
 
 func (c *lingeringConn) Close() error {
+	if c.detached.Load() {
+		return nil
+	}
 	if !c.refused.Swap(false) {
 		return c.TCPConn.Close()
 	}

@@ -11,10 +11,12 @@ import (
 
 	"github.com/guildhall/guildhall/internal/game/ban"
 	"github.com/guildhall/guildhall/internal/game/build"
+	"github.com/guildhall/guildhall/internal/game/chat"
 	"github.com/guildhall/guildhall/internal/game/identity"
 	"github.com/guildhall/guildhall/internal/game/inbox"
 	"github.com/guildhall/guildhall/internal/game/leaderboard"
 	"github.com/guildhall/guildhall/internal/game/player"
+	"github.com/guildhall/guildhall/internal/game/presence"
 	"github.com/guildhall/guildhall/internal/game/profile"
 	"github.com/guildhall/guildhall/internal/game/save"
 	"github.com/guildhall/guildhall/internal/game/social"
@@ -38,6 +40,8 @@ type Features struct {
 	Bans         *ban.Service
 	Builds       *build.Service
 	Social       *social.Service
+	Chat         *chat.Service
+	Presence     *presence.Service
 }
 
 type (
@@ -79,7 +83,8 @@ func Register(adapter huma.Adapter, gate *web.Gate, f Features) *huma.OpenAPI {
 	walletRoutes{f.Wallets}.register(a)
 	inboxRoutes{f.Inboxes}.register(a)
 	leaderboardRoutes{f.Leaderboards}.register(a)
-	socialRoutes{f.Social, f.Leaderboards}.register(a)
+	socialRoutes{f.Social, f.Leaderboards, f.Presence}.register(a)
+	chatRoutes{f.Chat}.register(a)
 	return a.Document()
 }
 

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/guildhall/guildhall/internal/game/leaderboard"
+	"github.com/guildhall/guildhall/internal/game/presence"
 	"github.com/guildhall/guildhall/internal/game/social"
 	"github.com/guildhall/guildhall/internal/http/web"
 	"github.com/guildhall/guildhall/internal/platform/batch"
@@ -20,10 +21,16 @@ type Contact struct {
 	Since time.Time `json:"since"`
 }
 
+// Friend is a contact whose presence the caller may see.
+type Friend struct {
+	Contact
+	Online bool `json:"online" doc:"Whether they have a socket open."`
+}
+
 // Friends is a page of friends.
 type Friends struct {
-	Friends []Contact `json:"friends"`
-	Next    string    `json:"next,omitzero"`
+	Friends []Friend `json:"friends"`
+	Next    string   `json:"next,omitzero"`
 }
 
 // Contacts is a page of another list.
@@ -64,18 +71,15 @@ type circleParams struct {
 }
 
 type socialRoutes struct {
-	social *social.Service
-	boards *leaderboard.Service
+	social   *social.Service
+	boards   *leaderboard.Service
+	presence *presence.Service
 }
 
 func (r socialRoutes) register(a *api) {
 	const tag = "Friends"
 	reachingOut := limit.Rule{Requests: 300, Per: time.Minute}
-	web.Handle(a, web.Route{Name: "list-friends", Method: http.MethodGet, Path: "/v1/friends", Tag: tag, Summary: "List your friends"},
-		func(c *call, request *page.Request) (Friends, error) {
-			found, err := r.list(c, social.Friends, *request)
-			return Friends{found.Players, found.Next}, err
-		})
+	web.Handle(a, web.Route{Name: "list-friends", Method: http.MethodGet, Path: "/v1/friends", Tag: tag, Summary: "List your friends"}, r.friends)
 	web.Handle(a, web.Route{Name: "list-friend-requests", Method: http.MethodGet, Path: "/v1/friend-requests", Tag: tag, Summary: "List the requests that are waiting"},
 		func(c *call, query *requestsQuery) (Contacts, error) {
 			return r.list(c, social.List(query.Direction), query.Request)
@@ -110,6 +114,15 @@ func (r socialRoutes) register(a *api) {
 func (r socialRoutes) list(c *call, list social.List, request page.Request) (Contacts, error) {
 	contacts, next, err := r.social.Contacts(c, c.Caller.Player, list, request)
 	return Contacts{batch.Column(contacts, func(c social.Contact) Contact { return Contact{PublicPlayer{c.ID, c.Nickname}, c.Since} }), next}, err
+}
+
+func (r socialRoutes) friends(c *call, request *page.Request) (Friends, error) {
+	found, err := r.list(c, social.Friends, *request)
+	if err != nil || len(found.Players) == 0 {
+		return Friends{}, err
+	}
+	online, err := r.presence.Online(c, batch.Column(found.Players, func(friend Contact) id.ID { return friend.ID }))
+	return Friends{batch.Column(found.Players, func(friend Contact) Friend { return Friend{friend, online[friend.ID]} }), found.Next}, err
 }
 
 func (r socialRoutes) ask(c *call, path *otherPath) (Friendship, error) {

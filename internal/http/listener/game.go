@@ -25,8 +25,9 @@ const (
 
 // Played is what one game serves to players.
 type Played struct {
-	API   *fast.Adapter
-	Files http.Handler
+	API    *fast.Adapter
+	Files  http.Handler
+	Socket fasthttp.RequestHandler
 }
 
 // Game returns the handler of the game listener. Pages of the given origins may call it.
@@ -37,7 +38,8 @@ func Game(games Games[Played], document *huma.OpenAPI, origins []string, ready f
 		if len(origins) > 0 && answerCORS(ctx, origins) {
 			return
 		}
-		if !bytes.HasPrefix(ctx.URI().PathOriginal(), []byte("/v1/")) {
+		isSocket := string(ctx.URI().PathOriginal()) == "/ws"
+		if !isSocket && !bytes.HasPrefix(ctx.URI().PathOriginal(), []byte("/v1/")) {
 			if path, ok := strings.CutPrefix(string(ctx.Path()), "/files/"); ok {
 				serveFile(ctx, games, path)
 				return
@@ -51,12 +53,14 @@ func Game(games Games[Played], document *huma.OpenAPI, origins []string, ready f
 		if len(name) == 0 {
 			name = ctx.QueryArgs().Peek(gameParam)
 		}
-		game, err := games.pick(string(name))
-		if err != nil {
+		switch game, err := games.pick(string(name)); {
+		case err != nil:
 			fast.Refuse(ctx, err)
-			return
+		case isSocket:
+			game.Socket(ctx)
+		default:
+			game.API.Serve(ctx)
 		}
-		game.API.Serve(ctx)
 	}
 }
 

@@ -3,7 +3,6 @@ package web
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"log/slog"
 	"math/rand/v2"
@@ -126,7 +125,7 @@ func (e *endpoint[Who]) serve(request huma.Context, next func(huma.Context)) {
 func (e *endpoint[Who]) admit(call *Call[Who]) (err error) {
 	gate := e.api.gate
 	if !gate.Open.Load() {
-		return fault.Retry(errors.New("this process is not ready to serve the game"))
+		return notReady()
 	}
 	if e.api.options.ForPlayers {
 		if err := gate.calendar.Running(); err != nil {

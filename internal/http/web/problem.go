@@ -82,6 +82,9 @@ func problemFromHuma(_ int, message string, details ...error) huma.StatusError {
 
 func (p *Problem) Error() string { return p.Detail }
 
+// Unexpected reports whether the server is at fault, and so must log the cause.
+func (p *Problem) Unexpected() bool { return p.Status == http.StatusInternalServerError }
+
 // GetStatus implements huma.StatusError.
 func (p *Problem) GetStatus() int { return p.Status }
 

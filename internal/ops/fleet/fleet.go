@@ -23,12 +23,16 @@ import (
 const (
 	reportEvery = 2 * time.Second
 	// patience is far longer than a process takes to follow a change by itself.
-	patience    = 5 * time.Second
-	silentAfter = 30 * time.Second
+	patience = 5 * time.Second
+	// SilentAfter is when a process that has not reported counts as dead.
+	SilentAfter = 30 * time.Second
 )
 
 // Service is this process's place among those of its game.
 type Service struct {
+	// OnReturn is called when this process reports after a silence in which it may have counted as dead.
+	OnReturn func()
+
 	base     ops.Base
 	store    *settings.Store
 	channels *notify.Service
@@ -56,7 +60,7 @@ func New(base ops.Base, store *settings.Store, channels *notify.Service) *Servic
 		Columns: []table.Column{
 			table.ID("id").Detail(), table.Text("host"), table.Serial("pid"), table.Text("roles"),
 			table.State("current", "lagging", "silent").SQL(fmt.Sprintf(`CASE WHEN seen_at < now() - interval '%f seconds' THEN 'silent'
-				WHEN p.settings_revision <> g.settings_revision OR unreadable > 0 THEN 'lagging' ELSE 'current' END`, silentAfter.Seconds())),
+				WHEN p.settings_revision <> g.settings_revision OR unreadable > 0 THEN 'lagging' ELSE 'current' END`, SilentAfter.Seconds())),
 			table.Integer("settingsRevision").SQL("p.settings_revision"), table.Integer("latestRevision").SQL("g.settings_revision"),
 			table.Integer("reloads"), table.Integer("unreadableSettings").SQL("unreadable").Detail(),
 			table.Text("release").Detail(), table.Time("startedAt").Detail(), table.Time("seenAt"),
@@ -76,6 +80,9 @@ func New(base ops.Base, store *settings.Store, channels *notify.Service) *Servic
 	return s
 }
 
+// ID returns this process's.
+func (s *Service) ID() id.ID { return s.last.ID }
+
 // Report says which settings this process runs, when they have changed and every few seconds,
 // and reloads them if it has been told to. One goroutine calls it.
 func (s *Service) Report(ctx context.Context, roles string) error {
@@ -87,6 +94,9 @@ func (s *Service) Report(ctx context.Context, roles string) error {
 	reload, err := db.New(s.base.DB.Main).ProcessReport(ctx, report)
 	if err != nil {
 		return fmt.Errorf("report this process: %w", err)
+	}
+	if time.Since(s.reportedAt) > SilentAfter-patience {
+		s.OnReturn()
 	}
 	if s.last, s.reportedAt = report, time.Now(); !reload {
 		return nil
@@ -103,7 +113,7 @@ func (s *Service) Leave(ctx context.Context) error {
 
 func (s *Service) watch(ctx context.Context) error {
 	q := db.New(s.base.DB.Main)
-	lagging, err := q.ProcessesReloadLagging(ctx, db.ProcessesReloadLaggingParams{PatienceSeconds: patience.Seconds(), SilenceSeconds: silentAfter.Seconds()})
+	lagging, err := q.ProcessesReloadLagging(ctx, db.ProcessesReloadLaggingParams{PatienceSeconds: patience.Seconds(), SilenceSeconds: SilentAfter.Seconds()})
 	if err != nil {
 		return fmt.Errorf("find lagging servers: %w", err)
 	}

@@ -1,0 +1,60 @@
+package chat
+
+import (
+	"strings"
+	"unicode"
+
+	"github.com/guildhall/guildhall/internal/game/player"
+	"github.com/guildhall/guildhall/internal/ops/settings"
+	"github.com/guildhall/guildhall/internal/platform/fault"
+	"github.com/guildhall/guildhall/internal/platform/wordfilter"
+)
+
+// maxTextBytes leaves room for the longest message in any script, and none for piles of combining marks.
+const maxTextBytes = 8 << 10
+
+// WordList is a setting of the kind word-list.
+type WordList struct {
+	Words   []string `json:"words" minItems:"1" maxItems:"50000" doc:"Words and phrases. In spaced text they match whole words, unless they begin or end with *."`
+	Allowed []string `json:"allowed,omitzero" maxItems:"50000" doc:"Harmless words and phrases that contain one of them."`
+	Refuse  bool     `json:"refuse,omitzero" doc:"Whether a message with one of them is refused. Otherwise the word becomes asterisks."`
+
+	filter *wordfilter.Filter
+}
+
+func declareWordLists(store *settings.Store) *settings.Kind[WordList] {
+	return settings.Declare(store, settings.Spec[WordList]{
+		Kind: "word-list", Summary: "Words that are masked or refused in chat", WhenPaused: "Its words pass.",
+		Prepare: func(_ string, list *WordList) (err error) {
+			list.filter, err = wordfilter.New(list.Words, list.Allowed)
+			return err
+		},
+	})
+}
+
+// clean returns a message's text as it is stored.
+func (s *Service) clean(text string) (string, error) {
+	text, most := strings.TrimSpace(text), s.rules.Only().MaxLength
+	switch {
+	case len(text) > maxTextBytes || len(text) > most && player.CountCharacters(text) > most:
+		return "", fault.New(fault.Invalid, "message_too_long", "may have at most %d characters, in %d bytes", most, maxTextBytes).At("text")
+	case !player.HasVisible(text):
+		return "", fault.Field("text", "expected something to read")
+	case strings.ContainsFunc(text, func(r rune) bool { return unicode.IsControl(r) && !unicode.IsSpace(r) }):
+		return "", fault.Field("text", "cannot contain control characters")
+	}
+	// Those that refuse come first, so that no mask hides a word from them.
+	for _, refusing := range []bool{true, false} {
+		for _, name := range s.words.Names() {
+			list := s.words.Get(name)
+			if list == nil || list.Refuse != refusing || s.words.Paused(name) {
+				continue
+			}
+			var found bool
+			if text, found = list.filter.Mask(text); found && refusing {
+				return "", fault.New(fault.Invalid, "forbidden_word", "contains a word that is not allowed").At("text")
+			}
+		}
+	}
+	return text, nil
+}

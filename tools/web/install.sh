@@ -1,0 +1,13 @@
+#!/bin/sh
+# Installs the npm packages that check the console's script and that the socket's tests chat with.
+set -eu
+cd "$(dirname "$0")"
+
+if ! command -v npm >/dev/null 2>&1 && ! ../debian.sh nodejs npm; then
+	echo "install.sh: Node.js and npm were not found" >&2
+	exit 1
+fi
+# The copy of the lock file says what is installed.
+if ! cmp -s package-lock.json node_modules/.installed; then
+	npm ci --include=dev --loglevel=error && cp package-lock.json node_modules/.installed
+fi
