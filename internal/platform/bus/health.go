@@ -9,7 +9,7 @@ import (
 
 const (
 	silentAfter = 4 * beatEvery
-	// forgetAfter is when a silent process counts as dead. Should it return, its numbers show that.
+	// forgetAfter is when a silent process counts as dead. Should it return, it tells of its losses.
 	forgetAfter = time.Minute
 )
 
@@ -46,17 +46,24 @@ func (h *health) missed() {
 	h.lost = true
 }
 
-func (h *health) heard(received parcel) {
+// heard reports whether the parcel is in order. One whose sender gave up on it can come after later ones.
+func (h *health) heard(received parcel) bool {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	last, known := h.peers[received.From]
-	// Those that ran before this process did are in the middle of their numbers.
-	if received.Number != last.number+1 && (known || time.Since(h.since) > silentAfter) {
+	switch {
+	case !known:
+		// It may be in the middle of its numbers. What it lost before this process listened is no loss here.
+		h.lost = h.lost || received.LossAge != 0 && received.LossAge <= time.Since(h.since).Microseconds()
+	case received.Number <= last.number:
+		return false
+	case received.Number > last.number+1:
 		h.lost = true
 	}
 	if h.peers[received.From] = (peer{received.Number, time.Now()}); received.Last {
 		delete(h.peers, received.From)
 	}
+	return true
 }
 
 // assess tells the watchers, so at most once a second.

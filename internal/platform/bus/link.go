@@ -6,7 +6,6 @@ import (
 	"sync"
 	"time"
 
-	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/promauto"
@@ -33,6 +32,8 @@ type parcel struct {
 	From    id.ID    `json:"from"`
 	Number  uint64   `json:"number"`
 	Letters []letter `json:"letters,omitzero"`
+	// LossAge is the microseconds since the process last failed to send something, if it ever has.
+	LossAge int64 `json:"lossAge,omitzero"`
 	// Last says that the process is stopping, so its silence will be no lapse.
 	Last bool `json:"last,omitzero"`
 }
@@ -51,6 +52,7 @@ type link struct {
 	queue       []letter
 	queuedBytes int
 	number      uint64
+	lostAt      time.Time
 }
 
 // Link has the bus reach other processes until unlink is called, whether or not Redis answers yet.
@@ -77,113 +79,6 @@ func (b *Bus) Link(ctx context.Context, client *rds.Client, log *slog.Logger, me
 		b.link.Store(nil)
 		cancel()
 		running.Wait()
-	}
-}
-
-func (l *link) enqueue(next letter, unfit error) {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	switch {
-	case unfit != nil:
-		l.log.Error("a message cannot be put on the bus", "topic", next.Topic, "error", unfit)
-		l.number++
-	case l.queuedBytes > maxQueuedBytes:
-		l.number++
-	default:
-		l.queue, l.queuedBytes = append(l.queue, next), l.queuedBytes+len(next.Payload)
-	}
-	select {
-	case l.wake <- struct{}{}:
-	default:
-	}
-}
-
-// post sends whatever has gathered during the last send, and an empty parcel as a sign of life.
-func (l *link) post(ctx context.Context) {
-	beat := time.NewTicker(beatEvery)
-	defer beat.Stop()
-	for {
-		for more := true; more; {
-			var next parcel
-			next, more = l.pack()
-			next.Last = !more && ctx.Err() != nil
-			encoded, err := json.Marshal(next)
-			if err == nil {
-				_ = l.redis.Do(ctx, "bus", func(ctx context.Context, r *redis.Client) error { return r.Publish(ctx, l.channel, encoded).Err() })
-			}
-			if next.Last {
-				return
-			}
-		}
-		select {
-		case <-l.wake:
-		case <-beat.C:
-		case <-ctx.Done():
-		}
-	}
-}
-
-func (l *link) pack() (next parcel, more bool) {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	count, size := 0, 0
-	for ; count < len(l.queue) && size < maxParcelBytes; count++ {
-		size += len(l.queue[count].Payload)
-	}
-	l.number++
-	next = parcel{From: l.self, Number: l.number, Letters: l.queue[:count]}
-	if l.queue, l.queuedBytes = l.queue[count:], l.queuedBytes-size; len(l.queue) == 0 {
-		l.queue = nil
-	}
-	return next, l.queue != nil
-}
-
-func (l *link) listen(ctx context.Context, tried func()) {
-	for ctx.Err() == nil {
-		l.receive(ctx, tried)
-		l.health.listening(false)
-		tried()
-		select {
-		case <-ctx.Done():
-		case <-time.After(redialAfter):
-		}
-	}
-}
-
-// receive returns when the connection fails. A working one carries at least this process's own beats.
-func (l *link) receive(ctx context.Context, subscribed func()) {
-	channel := l.redis.Listen(ctx, l.channel)
-	defer channel.Close()
-	defer context.AfterFunc(ctx, func() { _ = channel.Close() })()
-	for {
-		received, err := channel.ReceiveTimeout(ctx, silentAfter)
-		if err != nil {
-			return
-		}
-		if message, ok := received.(*redis.Message); ok {
-			l.unpack(message.Payload)
-		} else {
-			l.health.listening(true)
-			subscribed()
-		}
-	}
-}
-
-func (l *link) unpack(encoded string) {
-	var received parcel
-	err := json.Unmarshal([]byte(encoded), &received)
-	if err == nil && received.From != l.self {
-		l.health.heard(received)
-		for _, each := range received.Letters {
-			// A later release may have topics that this one has not.
-			if receive := l.bus.receivers[each.Topic]; receive != nil && err == nil {
-				err = receive(each.Payload)
-			}
-		}
-	}
-	if err != nil {
-		l.log.Warn("a message on the bus cannot be read", "error", err)
-		l.health.missed()
 	}
 }
 
