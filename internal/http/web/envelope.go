@@ -50,7 +50,7 @@ func newEnvelopes(frame game.Frame, policy *settings.Kind[EnvelopePolicy]) *enve
 		Name: "envelopes_total", Help: "Requests that had or needed an envelope, by outcome: accepted, or the code of the refusal.",
 	}, []string{"outcome"})
 	return &envelopes{
-		keyring: envelope.NewKeyring(nil, 0), replays: envelope.NewReplays(rememberedNonces), policy: policy, clock: frame.Clock,
+		keyring: envelope.NewKeyring(nil, 0), replays: envelope.NewReplays(rememberedNonces).Share(frame.Redis), policy: policy, clock: frame.Clock,
 		outcomes: outcomes, accepted: outcomes.WithLabelValues("accepted"),
 		unwraps: frame.Metrics.NewCounter(prometheus.CounterOpts{Name: "envelope_unwraps_total", Help: "Client keys that were not in the cache."}),
 	}

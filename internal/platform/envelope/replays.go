@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/guildhall/guildhall/internal/platform/fault"
+	"github.com/guildhall/guildhall/internal/platform/rds"
 )
 
 // Spans of time, in milliseconds.
@@ -45,6 +46,7 @@ func (*ClockError) Unwrap() error {
 type Replays struct {
 	capacity int
 	seed     maphash.Seed
+	shared   *shared
 
 	mu      sync.Mutex
 	floor   int64
@@ -63,18 +65,40 @@ func NewReplays(capacity int) *Replays {
 	return &Replays{capacity: capacity, seed: maphash.MakeSeed()}
 }
 
+// Share has the memory refuse what the game's other processes have admitted, unless redis is nil.
+func (r *Replays) Share(redis *rds.Client) *Replays {
+	if redis != nil {
+		r.shared = newShared(redis)
+	}
+	return r
+}
+
 // TakeOver refuses from now on whatever another process may have admitted until now.
 func (r *Replays) TakeOver(now time.Time) {
+	roundedUp := now.Add(time.Millisecond - 1).UnixMilli()
+	if r.shared != nil {
+		// Redis knows what that was. If it has no floor yet, any claim gives it one.
+		_ = r.shared.claim(claim{now: roundedUp})
+		return
+	}
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	roundedUp := now.Add(time.Millisecond - 1).UnixMilli()
 	r.floor = max(r.floor, roundedUp+maxLead)
 }
 
 // Admit records the stamp of a request whose tag has verified, unless it is out of time or a replay.
 func (r *Replays) Admit(stamp Stamp, at time.Time, window time.Duration) error {
-	now, hash := at.UnixMilli(), maphash.Comparable(r.seed, stamp)
-	oldest := now - window.Milliseconds()
+	now := at.UnixMilli()
+	oldest, err := r.admitHere(stamp, now, now-window.Milliseconds())
+	if err != nil || r.shared == nil {
+		return err
+	}
+	return r.shared.claim(claim{stamp, now, oldest})
+}
+
+// admitHere also returns the least timestamp that it would have admitted.
+func (r *Replays) admitHere(stamp Stamp, now, oldest int64) (int64, error) {
+	hash := maphash.Comparable(r.seed, stamp)
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	// A flood narrows the window from its old end, which costs others at most a corrected clock.
@@ -83,18 +107,22 @@ func (r *Replays) Admit(stamp Stamp, at time.Time, window time.Duration) error {
 		r.buckets = slices.Delete(r.buckets, 0, 1)
 	}
 	if stamp.Timestamp < max(oldest, r.floor) || stamp.Timestamp > now+maxLead {
-		return &ClockError{ServerTime: max(now, r.floor)}
+		return 0, &ClockError{ServerTime: max(now, r.floor)}
 	}
 	seen := r.bucketOf(stamp.Timestamp).seen
 	if _, replayed := seen[hash]; replayed {
-		return fault.New(fault.Conflict, "envelope_replayed", "this envelope has been used; seal each attempt anew")
+		return 0, errReplayed()
 	}
 	if r.size >= r.capacity {
-		return fault.Retry(errors.New("envelopes arrive faster than their nonces can be remembered"))
+		return 0, fault.Retry(errors.New("envelopes arrive faster than their nonces can be remembered"))
 	}
 	seen[hash] = struct{}{}
 	r.size++
-	return nil
+	return max(oldest, r.floor), nil
+}
+
+func errReplayed() error {
+	return fault.New(fault.Conflict, "envelope_replayed", "this envelope has been used; seal each attempt anew")
 }
 
 func (r *Replays) bucketOf(timestamp int64) bucket {
