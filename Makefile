@@ -5,7 +5,7 @@ SQLC  = CGO_ENABLED=0 go tool -modfile=tools/sqlc/go.mod sqlc
 TEMPL = CGO_ENABLED=0 go tool -modfile=tools/templ/go.mod templ
 LINT  = CGO_ENABLED=0 go tool -modfile=tools/lint/go.mod golangci-lint
 
-.PHONY: help run build test lint generate verify postgres chromium
+.PHONY: help run build test lint generate verify postgres redis chromium
 
 help: ## Show this list
 	@awk -F ':.*## ' '/^[a-z]+:.*## / { printf "  make %-9s %s\n", $$1, $$2 }' Makefile
@@ -16,7 +16,7 @@ run: build postgres ## Start the demo game on a private PostgreSQL
 build: ## Build bin/guildhall
 	CGO_ENABLED=0 go build -o bin/guildhall ./cmd/server
 
-test: postgres chromium ## Run every test, on real PostgreSQL and in a real browser
+test: postgres redis chromium ## Run every test, on real PostgreSQL and Redis and in a real browser
 	go test $(RACE) ./...
 
 lint: ## Run go vet and golangci-lint, and check the console's script and stylesheet
@@ -37,6 +37,9 @@ verify: postgres ## Check that generated code and go.mod are fresh, and that Pos
 
 postgres:
 	@tools/postgres.sh
+
+redis:
+	@tools/redis.sh
 
 chromium:
 	@tools/chromium.sh

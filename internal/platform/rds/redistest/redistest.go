@@ -2,11 +2,13 @@
 package redistest
 
 import (
+	"cmp"
 	"context"
 	"log/slog"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime"
 	"syscall"
 	"testing"
 	"time"
@@ -27,6 +29,7 @@ type Server struct {
 	t       testing.TB
 	dir     string
 	process *exec.Cmd
+	exited  chan struct{}
 }
 
 // Start returns a running server, which stops with the test.
@@ -58,7 +61,7 @@ func (s *Server) Open(prefix string) *rds.Client {
 func (s *Server) Kill() {
 	if s.process != nil {
 		_ = s.process.Process.Kill()
-		_ = s.process.Wait()
+		<-s.exited
 		_ = os.Remove(s.Raw.Options().Addr)
 		s.process = nil
 	}
@@ -68,8 +71,17 @@ func (s *Server) Kill() {
 func (s *Server) Revive() {
 	s.t.Helper()
 	socket := s.Raw.Options().Addr
-	s.process = exec.CommandContext(context.Background(), program(s.t), "--port", "0", "--unixsocket", socket, "--dir", s.dir, "--save", "")
-	require.NoError(s.t, s.process.Start())
+	process := exec.CommandContext(context.Background(), program(s.t), "--port", "0", "--unixsocket", socket, "--dir", s.dir, "--save", "")
+	process.SysProcAttr = tied()
+	started, exited := make(chan error), make(chan struct{})
+	go func() {
+		runtime.LockOSThread() // The server lives no longer than this thread.
+		defer close(exited)
+		started <- process.Start()
+		_ = process.Wait()
+	}()
+	require.NoError(s.t, <-started)
+	s.process, s.exited = process, exited
 	require.Eventually(s.t, func() bool {
 		_, err := os.Stat(socket)
 		return err == nil && s.Raw.Ping(context.Background()).Err() == nil
@@ -104,7 +116,12 @@ func (s *Server) Flush() {
 
 func program(t testing.TB) string {
 	t.Helper()
-	path, err := exec.LookPath("redis-server")
-	require.NoError(t, err, "the tests need Redis; make test obtains it")
-	return path
+	if path, err := exec.LookPath("redis-server"); err == nil {
+		return path
+	}
+	// As in tools/redis.sh.
+	cache := cmp.Or(os.Getenv("XDG_CACHE_HOME"), filepath.Join(os.Getenv("HOME"), ".cache"))
+	copies, _ := filepath.Glob(filepath.Join(cache, "guildhall/redis/*/bin/redis-server"))
+	require.NotEmpty(t, copies, "the tests need Redis; tools/redis.sh obtains it")
+	return copies[0]
 }
