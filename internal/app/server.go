@@ -1,6 +1,7 @@
 package app
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -128,8 +129,11 @@ func (s *Server) start(ctx context.Context, options Options) error {
 	}
 	for _, game := range s.Games {
 		if game.Redis != nil {
-			unlink := game.Bus.Link(ctx, game.Redis, game.Log, game.Metrics)
-			s.onStop(func(context.Context) error { unlink(); return nil })
+			leave, err := game.joinCluster(ctx, cmp.Or(options.LockPatience, DefaultLockPatience))
+			if err != nil {
+				return err
+			}
+			s.onStop(func(context.Context) error { leave(); return nil })
 		}
 		tenure, err := beginTenure(ctx, game, options)
 		if err != nil {
@@ -141,10 +145,9 @@ func (s *Server) start(ctx context.Context, options Options) error {
 				return err
 			}
 			s.onStop(game.Jobs.Stop)
+		} else {
+			game.warnIfNoWorker(ctx)
 		}
-	}
-	if !options.Roles.Worker {
-		s.process.Log.WarnContext(ctx, "without the worker role no job runs, so prizes wait until a server starts with it")
 	}
 	if err := s.listenForOperators(ctx, options.Roles.Ops); err != nil || !options.Roles.API {
 		return err

@@ -56,7 +56,10 @@ func (t *tenure) take(ctx context.Context) error {
 	} else if err != nil {
 		return err
 	}
-	if err := t.game.rebuild(ctx); err != nil {
+	if err = t.game.agreeOnPrefix(ctx, lock, t.patience); err == nil {
+		err = t.game.rebuild(ctx)
+	}
+	if err != nil {
 		lock.Release(ctx)
 		return err
 	}

@@ -206,3 +206,19 @@ func (q *Queries) JobsUnfinished(ctx context.Context) ([]JobsUnfinishedRow, erro
 	}
 	return items, nil
 }
+
+const jobsWaiting = `-- name: JobsWaiting :one
+SELECT EXISTS (SELECT FROM river_job WHERE state = 'available' AND queue = $1 AND kind = $2)
+`
+
+type JobsWaitingParams struct {
+	Queue string
+	Kind  string
+}
+
+func (q *Queries) JobsWaiting(ctx context.Context, arg JobsWaitingParams) (bool, error) {
+	row := q.db.QueryRow(ctx, jobsWaiting, arg.Queue, arg.Kind)
+	var exists bool
+	err := row.Scan(&exists)
+	return exists, err
+}

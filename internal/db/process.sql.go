@@ -11,6 +11,19 @@ import (
 	"github.com/guildhall/guildhall/internal/platform/id"
 )
 
+const databaseFingerprint = `-- name: DatabaseFingerprint :one
+SELECT left(encode(sha256(g.device_salt || int8send(d.oid::bigint)), 'hex'), 16)::text
+FROM game_state g, pg_catalog.pg_database d WHERE d.datname = current_database()
+`
+
+// A copy of the database has the same salt, but another oid.
+func (q *Queries) DatabaseFingerprint(ctx context.Context) (string, error) {
+	row := q.db.QueryRow(ctx, databaseFingerprint)
+	var column_1 string
+	err := row.Scan(&column_1)
+	return column_1, err
+}
+
 const processDelete = `-- name: ProcessDelete :exec
 DELETE FROM processes WHERE id = $1
 `
@@ -68,6 +81,17 @@ func (q *Queries) ProcessReport(ctx context.Context, arg ProcessReportParams) (b
 	var column_1 bool
 	err := row.Scan(&column_1)
 	return column_1, err
+}
+
+const processesHaveWorker = `-- name: ProcessesHaveWorker :one
+SELECT EXISTS (SELECT FROM processes WHERE roles LIKE '%worker%' AND seen_at > now() - make_interval(secs => $1::float8))
+`
+
+func (q *Queries) ProcessesHaveWorker(ctx context.Context, silenceSeconds float64) (bool, error) {
+	row := q.db.QueryRow(ctx, processesHaveWorker, silenceSeconds)
+	var exists bool
+	err := row.Scan(&exists)
+	return exists, err
 }
 
 const processesPrune = `-- name: ProcessesPrune :exec

@@ -46,6 +46,7 @@ type Queue struct {
 	workers   *river.Workers
 	schedules []*Schedule
 	pool      pg.Pool
+	turns     *pg.Turns
 	clock     *clock.Clock
 	log       *slog.Logger
 	outcomes  *prometheus.CounterVec
@@ -58,7 +59,7 @@ func New(pool pg.Pool, clock *clock.Clock, log *slog.Logger, metrics promauto.Fa
 		Refresh: func(context.Context) error { return nil },
 		Paused:  func(string) bool { return false },
 		running: attempts{cancel: map[int64]attempt{}},
-		workers: river.NewWorkers(), pool: pool, clock: clock, log: log,
+		workers: river.NewWorkers(), pool: pool, turns: pg.NewTurns(pool), clock: clock, log: log,
 		outcomes: metrics.NewCounterVec(prometheus.CounterOpts{
 			Name: "jobs_total", Help: "Job attempts, by outcome: done, retried or abandoned.",
 		}, []string{"kind", "outcome"}),
@@ -103,7 +104,10 @@ func (q *Queue) Start(ctx context.Context) error {
 }
 
 // Stop lets running jobs finish for a few seconds, then cancels them. They run again later.
-func (q *Queue) Stop(ctx context.Context) error { return q.client.Stop(ctx) }
+func (q *Queue) Stop(ctx context.Context) error {
+	defer q.turns.Close(ctx)
+	return q.client.Stop(ctx)
+}
 
 // River returns the client, for River UI.
 func (q *Queue) River() *river.Client[pgx.Tx] { return q.client }

@@ -2,6 +2,7 @@ package jobs
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -39,6 +40,7 @@ func (q *Queue) Every(name, summary string, interval time.Duration, work func(co
 
 // Sweep declares work that looks in tables for whatever has fallen due. It runs at start, every
 // 15 seconds and when the clock is advanced. It is not unique, so an orphaned run blocks nothing.
+// One process runs it at a time, to save work: runs can still overlap when a connection breaks.
 func (q *Queue) Sweep(name, summary string, work func(context.Context) error) *Schedule {
 	var s *Schedule
 	s = q.schedule(name, summary, func(ctx context.Context) error {
@@ -46,6 +48,13 @@ func (q *Queue) Sweep(name, summary string, work func(context.Context) error) *S
 			return errBusy
 		}
 		defer s.busy.Store(false)
+		finish, err := q.turns.Try(ctx, name)
+		if errors.Is(err, pg.ErrLockHeld) {
+			return errBusy
+		} else if err != nil {
+			return err
+		}
+		defer finish()
 		if err := db.New(q.pool).JobsSupersede(ctx, name); err != nil {
 			return fmt.Errorf("forget failed runs: %w", err)
 		}
@@ -94,10 +103,19 @@ func (s *Schedule) Nudge() {
 		}
 		ctx, cancel := context.WithTimeout(context.Background(), sweepEvery)
 		defer cancel()
-		if err := s.job.queue.pool.InTx(ctx, func(tx *pg.Tx) error { return s.Prompt(ctx, tx) }); err != nil {
+		if err := s.job.queue.pool.InTx(ctx, func(tx *pg.Tx) error { return s.promptUnlessWaiting(ctx, tx) }); err != nil {
 			s.job.queue.log.DebugContext(ctx, "a nudge was lost", "kind", s.job.spec.Name, "error", err)
 		}
 	})
+}
+
+// promptUnlessWaiting keeps runs from piling up behind one in another process, or for want of a worker.
+func (s *Schedule) promptUnlessWaiting(ctx context.Context, tx *pg.Tx) error {
+	waiting, err := db.New(tx).JobsWaiting(ctx, db.JobsWaitingParams{Queue: scheduleQueue, Kind: s.job.spec.Name})
+	if err != nil || waiting {
+		return err
+	}
+	return s.Prompt(ctx, tx)
 }
 
 // PromptAt adds one run at the given game time.

@@ -53,6 +53,30 @@ func TestASweepWaitsForTheOneBeforeIt(t *testing.T) {
 	assert.NotEmpty(t, began)
 }
 
+func TestASweepWaitsForAnotherProcessUntilThatDies(t *testing.T) {
+	t.Parallel()
+	q, began := newQueue(t), make(chan struct{}, 100)
+	sweep := q.Sweep("sweep", "", func(context.Context) error {
+		began <- struct{}{}
+		return nil
+	})
+	other := pg.NewTurns(q.pool)
+	_, err := other.Try(t.Context(), "sweep")
+	require.NoError(t, err)
+	for range 3 {
+		commit(t, q, func(tx *pg.Tx) error { return sweep.promptUnlessWaiting(t.Context(), tx) })
+	}
+	require.Equal(t, 1, count(t, q, "river_job"), "nudges do not pile up")
+
+	snoozed, unsubscribe := q.client.Subscribe(river.EventKindJobSnoozed)
+	defer unsubscribe()
+	start(t, q)
+	receive(t, snoozed)
+	assert.Empty(t, began)
+	other.Close(t.Context())
+	receive(t, began)
+}
+
 func TestRunReportsTheOutcome(t *testing.T) {
 	t.Parallel()
 	q := newQueue(t)

@@ -43,3 +43,6 @@ RETURNING id;
 
 -- name: EventsGet :many
 SELECT * FROM events WHERE id = ANY(@ids::uuid[]) ORDER BY occurred_at, id;
+
+-- name: JobsWaiting :one
+SELECT EXISTS (SELECT FROM river_job WHERE state = 'available' AND queue = @queue AND kind = @kind);

@@ -19,6 +19,14 @@ RETURNING id, host, pid, settings_revision;
 -- name: ProcessReload :execrows
 UPDATE processes SET reload_wanted = true WHERE id = @id;
 
+-- name: ProcessesHaveWorker :one
+SELECT EXISTS (SELECT FROM processes WHERE roles LIKE '%worker%' AND seen_at > now() - make_interval(secs => @silence_seconds::float8));
+
+-- name: DatabaseFingerprint :one
+-- A copy of the database has the same salt, but another oid.
+SELECT left(encode(sha256(g.device_salt || int8send(d.oid::bigint)), 'hex'), 16)::text
+FROM game_state g, pg_catalog.pg_database d WHERE d.datname = current_database();
+
 -- name: ProcessDelete :exec
 DELETE FROM processes WHERE id = @id;
 

@@ -25,7 +25,13 @@ type Peer struct {
 // Join starts a further server.
 func (g *Game) Join() *Peer {
 	g.t.Helper()
-	server, err := app.Start(g.t.Context(), g.Process(), app.Options{Roles: g.Roles})
+	return g.JoinAs(g.Roles)
+}
+
+// JoinAs starts a further server with roles of its own.
+func (g *Game) JoinAs(roles app.Roles) *Peer {
+	g.t.Helper()
+	server, err := app.Start(g.t.Context(), g.Process(), app.Options{Roles: roles})
 	require.NoError(g.t, err)
 	peer := &Peer{server, g}
 	g.t.Cleanup(peer.Leave)

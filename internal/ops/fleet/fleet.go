@@ -106,6 +106,12 @@ func (s *Service) Report(ctx context.Context, roles string) error {
 	return s.store.Poll(ctx)
 }
 
+// HasWorker reports whether a process that works jobs is known to be running.
+func (s *Service) HasWorker(ctx context.Context) bool {
+	running, err := db.New(s.base.DB.Main).ProcessesHaveWorker(ctx, silentAfter.Seconds())
+	return err == nil && running
+}
+
 // Leave takes this process off the list.
 func (s *Service) Leave(ctx context.Context) error {
 	return db.New(s.base.DB.Main).ProcessDelete(ctx, s.last.ID)

@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"net/http"
+	"sync"
 	"time"
 
 	"github.com/guildhall/guildhall/internal/db"
@@ -73,12 +74,19 @@ func (s *Service) rollUp(ctx context.Context) error {
 	if err := s.Flush(ctx); err != nil {
 		return err
 	}
+	awaitOthers := sync.OnceFunc(func() {
+		// An advance of the clock ends a day sooner than other processes write what they have seen.
+		if s.base.Redis != nil && s.base.Clock.Offset() > 0 {
+			time.Sleep(2 * flushEvery)
+		}
+	})
 	for {
 		day, err := s.nextDay(ctx)
 		if pg.NoRows(err) || err == nil && now.Before(day.EndsAt.Add(settleFor)) {
 			return nil
 		}
 		if err == nil {
+			awaitOthers()
 			err = s.base.DB.Main.InTx(ctx, func(tx *pg.Tx) error {
 				if err := db.New(tx).StatsRollDay(ctx, day); err != nil {
 					return err

@@ -23,6 +23,9 @@ var ErrUnmigrated = errors.New("the database is not migrated; run `guildhall mig
 // Migrate applies River's migrations and then the given ones, and returns how many it applied.
 // Any number of processes may call it at once.
 func Migrate(ctx context.Context, url string, migrations fs.FS) (int, error) {
+	if err := checkSessions(ctx, url); err != nil {
+		return 0, err
+	}
 	lock, err := TakeLock(ctx, url, migrationLock, Exclusive, migrationPatience)
 	if err != nil {
 		return 0, err

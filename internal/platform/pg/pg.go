@@ -34,6 +34,9 @@ type DB struct {
 
 // Open connects to the database and checks that it answers.
 func Open(ctx context.Context, url string, poolSize int32) (*DB, error) {
+	if err := checkSessions(ctx, url); err != nil {
+		return nil, err
+	}
 	main, err := openPool(ctx, url, poolSize, "")
 	if err != nil {
 		return nil, err
@@ -75,6 +78,20 @@ func parse(url string) (*pgxpool.Config, error) {
 	}
 	return config, nil
 }
+
+func connect(ctx context.Context, url string) (*pgx.Conn, error) {
+	config, err := parse(url)
+	if err != nil {
+		return nil, err
+	}
+	conn, err := pgx.ConnectConfig(ctx, config.ConnConfig)
+	if err != nil {
+		return nil, fmt.Errorf("reach PostgreSQL: %w", err)
+	}
+	return conn, nil
+}
+
+func hangUp(ctx context.Context, conn *pgx.Conn) { _ = end(ctx, conn.Close) }
 
 func openPool(ctx context.Context, url string, size int32, setUp string) (Pool, error) {
 	config, err := parse(url)

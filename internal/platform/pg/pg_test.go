@@ -71,6 +71,29 @@ func TestValuesRoundTrip(t *testing.T) {
 	}
 }
 
+func TestATurnIsPassedOnAndSurvivesABrokenConnection(t *testing.T) {
+	t.Parallel()
+	ctx, pool := t.Context(), pgtest.Open(t).Main
+	first, second := pg.NewTurns(pool), pg.NewTurns(pool)
+	defer first.Close(ctx)
+	defer second.Close(ctx)
+	finish, err := first.Try(ctx, "sweep")
+	require.NoError(t, err)
+	_, err = second.Try(ctx, "sweep")
+	require.ErrorIs(t, err, pg.ErrLockHeld)
+	finish()
+	_, err = second.Try(ctx, "sweep")
+	require.NoError(t, err)
+
+	_, err = pool.Exec(ctx, `SELECT pg_terminate_backend(pid, 60000) FROM pg_locks
+		WHERE locktype = 'advisory' AND database = (SELECT oid FROM pg_database WHERE datname = current_database())`)
+	require.NoError(t, err)
+	_, err = first.Try(ctx, "sweep")
+	require.NoError(t, err)
+	_, err = second.Try(ctx, "another")
+	require.NoError(t, err)
+}
+
 func TestALockHasOneHolderInEachDatabase(t *testing.T) {
 	t.Parallel()
 	ctx, databaseURL := t.Context(), pgtest.Empty(t)
