@@ -108,7 +108,7 @@ func (s *Service) Report(ctx context.Context, roles string) error {
 
 // HasWorker reports whether a process that works jobs is known to be running.
 func (s *Service) HasWorker(ctx context.Context) bool {
-	running, err := db.New(s.base.DB.Main).ProcessesHaveWorker(ctx, silentAfter.Seconds())
+	running, err := db.New(s.base.DB.Main).ProcessesHaveWorker(ctx, SilentAfter.Seconds())
 	return err == nil && running
 }
 
