@@ -29,6 +29,7 @@ import (
 	"github.com/guildhall/guildhall/internal/game/profile"
 	"github.com/guildhall/guildhall/internal/game/save"
 	"github.com/guildhall/guildhall/internal/game/social"
+	"github.com/guildhall/guildhall/internal/game/telegram"
 	"github.com/guildhall/guildhall/internal/game/wallet"
 	"github.com/guildhall/guildhall/internal/http/console"
 	"github.com/guildhall/guildhall/internal/http/fast"
@@ -36,6 +37,7 @@ import (
 	"github.com/guildhall/guildhall/internal/http/opsapi"
 	"github.com/guildhall/guildhall/internal/http/stomp"
 	"github.com/guildhall/guildhall/internal/http/web"
+	"github.com/guildhall/guildhall/internal/http/webhook"
 	"github.com/guildhall/guildhall/internal/jobs"
 	"github.com/guildhall/guildhall/internal/ops"
 	"github.com/guildhall/guildhall/internal/ops/access"
@@ -96,6 +98,7 @@ type Game struct {
 	backlog      *action.Action[struct{}, backlog.Backlog]
 	mail         *mail.Service
 	console      *console.Console
+	telegram     *telegram.Service
 	dialer       *egress.Dialer
 	gate         *web.Gate
 	sockets      *stomp.Hub
@@ -139,11 +142,13 @@ func (g *Game) assemble(ctx context.Context, process Process) error {
 	if err := g.buildFeatures(ctx); err != nil {
 		return err
 	}
+	g.buildTelegram(process.Config)
 	g.gate, g.gameAPI = web.NewGate(g.Frame, process.Config), fast.NewAdapter()
 	g.gameDocument = gameapi.Register(g.gameAPI, g.gate, g.Features)
 	g.sockets = stomp.NewHub(stomp.Parts{
 		Frame: g.Frame, Gate: g.gate, Players: g.Features.Players, Chat: g.Features.Chat, Presence: g.Features.Presence, LimitFactor: process.Config.LimitFactor,
 	})
+	webhook.Register(g.gameAPI, g.gate, g.telegram)
 	g.console = console.New(console.Parts{
 		Frame: g.Frame, Gate: g.gate, Access: g.Access, Players: g.Features.Players, Mail: g.mail, Stage: g.stage, Backlog: g.backlog,
 	})
@@ -199,7 +204,7 @@ func (g *Game) buildFeatures(ctx context.Context) (err error) {
 		return err
 	}
 	f.Builds, f.Bans = build.New(g.Frame), ban.New(g.Frame)
-	f.Identities = identity.New(g.Frame, f.Players, identityProviders(g.config.Identities, g.dialer))
+	f.Identities = identity.New(g.Frame, f.Players, identityProviders(g.config.Identities, g.dialer, g.telegramWritable))
 	f.Wallets = wallet.New(g.Frame, f.Players)
 	f.Profiles = profile.New(g.Frame)
 	f.Saves = save.New(g.Frame, f.Wallets, f.Profiles)

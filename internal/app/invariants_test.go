@@ -24,6 +24,8 @@ func TestEveryInvariantCanFail(t *testing.T) {
 	players[0].Put("/v1/friends/"+players[1].ID, "").OK()
 	players[1].Put("/v1/friends/"+players[0].ID, "").OK()
 	players[0].Post("/v1/chat/world/lobby", `{"text":"Hello"}`).OK()
+	g.Exec(`INSERT INTO telegram_broadcasts (schedule, slot, template, state, stirred_at, sent) VALUES ('s', now(), 't', 'done', now(), 1);
+		INSERT INTO telegram_messages (player_id, template, slot, broadcast_id, state, tried_at) SELECT id, 't', now(), 1, 'sent', now() FROM players LIMIT 1`)
 	g.Advance("24h")
 	g.RunJob("stats.roll-up")
 	g.RunJob("leaderboards.settle")
@@ -50,6 +52,7 @@ func TestEveryInvariantCanFail(t *testing.T) {
 		`UPDATE balances SET amount = 6`:                                                              "every balance is the sum of its ledger",
 		`DELETE FROM balances`:                                                                        "every balance is the sum of its ledger",
 		`UPDATE ledger SET balance = 6`:                                                               "every ledger entry follows from the one before",
+		`UPDATE telegram_broadcasts SET sent = 0`:                                                     "every Telegram broadcast counts the messages that it sent",
 		`UPDATE save_counts SET keys = 0`:                                                             "every player's save keys are counted",
 		`UPDATE inbox_items SET claimed_at = now()`:                                                   "claimed items, and no others, are paid exactly once",
 		`UPDATE inbox_items SET claimed_at = NULL`:                                                    "claimed items, and no others, are paid exactly once",

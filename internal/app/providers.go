@@ -1,8 +1,11 @@
 package app
 
 import (
+	"context"
 	"net/http"
 
+	"github.com/guildhall/guildhall/internal/game/telegram"
+	"github.com/guildhall/guildhall/internal/http/webhook"
 	"github.com/guildhall/guildhall/internal/platform/config"
 	"github.com/guildhall/guildhall/internal/platform/egress"
 	"github.com/guildhall/guildhall/internal/provider"
@@ -10,12 +13,12 @@ import (
 	"github.com/guildhall/guildhall/internal/provider/facebook"
 	"github.com/guildhall/guildhall/internal/provider/fcm"
 	"github.com/guildhall/guildhall/internal/provider/idtoken"
-	"github.com/guildhall/guildhall/internal/provider/telegram"
+	botapi "github.com/guildhall/guildhall/internal/provider/telegram"
 	"github.com/guildhall/guildhall/internal/provider/wechat"
 )
 
 // identityProviders returns the verifier of each configured identity type.
-func identityProviders(c config.Identities, dialer *egress.Dialer) map[string]provider.Verifier {
+func identityProviders(c config.Identities, dialer *egress.Dialer, telegramWritable func(context.Context, string)) map[string]provider.Verifier {
 	client := func(name string) *http.Client { return dialer.Client("identity/" + name) }
 	verifiers := map[string]provider.Verifier{}
 	if c.Apple != nil {
@@ -31,7 +34,8 @@ func identityProviders(c config.Identities, dialer *egress.Dialer) map[string]pr
 		verifiers[config.IdentityWeChat] = wechat.New(*c.WeChat, client(config.IdentityWeChat))
 	}
 	if c.Telegram != nil {
-		verifiers[config.IdentityTelegram] = telegram.New(*c.Telegram)
+		verifier := botapi.New(*c.Telegram)
+		verifier.Writable, verifiers[config.IdentityTelegram] = telegramWritable, verifier
 	}
 	for _, issuer := range c.OIDC {
 		verifiers[issuer.Name] = idtoken.NewOIDC(issuer, client(issuer.Name))
@@ -51,3 +55,15 @@ func pushProviders(c config.Game, dialer *egress.Dialer) map[string]provider.Pus
 	}
 	return pushers
 }
+
+// buildTelegram declares the bot's messages, which wait for a token if there is none.
+func (g *Game) buildTelegram(process config.Config) {
+	var bot *botapi.Bot
+	if c := g.config.Identities.Telegram; c != nil && c.BotToken != "" {
+		bot = botapi.NewBot(*c, g.dialer.Client("telegram"))
+	}
+	g.telegram = telegram.New(g.Frame, g.Templates, bot, webhook.TelegramURL(process.PublicOrigin(), g.Name))
+}
+
+// telegramWritable stands in for the feature, which is built after the identities that it reads.
+func (g *Game) telegramWritable(ctx context.Context, user string) { g.telegram.NoteWritable(ctx, user) }

@@ -201,6 +201,17 @@ type Staff struct {
 	SignedInAt *time.Time
 }
 
+type TelegramBroadcast struct {
+	ID          int64
+	Schedule    string
+	Slot        time.Time
+	Template    string
+	State       string
+	SentThrough string
+	StirredAt   time.Time
+	Sent        int64
+}
+
 type Upload struct {
 	ID         id.ID
 	CreatedAt  time.Time

@@ -8,10 +8,11 @@ import (
 	"github.com/guildhall/guildhall/internal/provider/telegram/telegramtest"
 )
 
-// WithTelegram lets players link Telegram, whose proofs need no fake server.
+// WithTelegram lets players link Telegram, and gives the game a bot.
 func WithTelegram(g *Game) {
 	g.Telegram = telegramtest.New()
-	g.Config.Games[0].Identities.Telegram = new(g.Telegram.Config())
+	g.Bot = g.Telegram.Bot(g.t)
+	g.Config.Games[0].Identities.Telegram = new(g.Bot.Config())
 }
 
 // Career has a player, and others around them, use every feature for players, with this text
@@ -34,6 +35,7 @@ func (g *Game) Career(text string) (p, friend Player) {
 	g.Guest.Post("/v1/activate", `{"deviceId":%q,"package":"com.example.test","inviterId":%q}`, rand.Text(), p.ID).OK()
 	p.Patch("/v1/me", `{"nickname":%q}`, text[:min(len(text), 24)]).OK()
 	p.Post("/v1/identities/"+config.IdentityTelegram+"/link", `{"token":%q}`, g.Telegram.InitData("4503599627370001")).Has("status", `"linked"`)
+	g.greetOnTelegram(4503599627370001)
 	p.Post("/v1/me/recovery-code", "").OK()
 
 	const gifts = `[{"resource":"pearls","amount":9},{"resource":"elixir","amount":1}]`

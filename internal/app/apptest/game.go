@@ -40,8 +40,9 @@ type Game struct {
 	Ops, Guest Client
 	// Redis is the server of a game WithRedis.
 	Redis *redistest.Server
-	// Telegram signs proofs, in a game WithTelegram.
+	// Telegram signs proofs, and Bot is the Bot API, in a game WithTelegram.
 	Telegram *telegramtest.Signer
+	Bot      *telegramtest.Bot
 	// APNs and FCM are the push services of a game WithPush.
 	APNs *apnstest.Server
 	FCM  *fcmtest.Server

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/guildhall/guildhall/internal/platform/clock"
 	"github.com/guildhall/guildhall/internal/platform/fault"
@@ -23,7 +24,10 @@ const (
 	IdentityTelegram = "telegram"
 )
 
-var botTokenPattern = regexp.MustCompile(`^(\d+):[\w-]+$`)
+var (
+	botTokenPattern      = regexp.MustCompile(`^(\d+):[\w-]+$`)
+	webhookSecretPattern = regexp.MustCompile(`^[\w-]{16,256}$`)
+)
 
 // Identities says where players may prove who they are.
 type Identities struct {
@@ -75,6 +79,12 @@ type Telegram struct {
 	MaxAge clock.Duration `json:"maxAge,omitzero"`
 	// PublicKey, in hex, replaces Telegram's production key. It is not used with a token.
 	PublicKey string `json:"publicKey,omitzero"`
+	// WebhookSecret proves that an update is Telegram's. It is derived from the token unless set.
+	WebhookSecret string `json:"webhookSecret,omitzero"`
+	// BaseURL replaces the address of the Bot API.
+	BaseURL string `json:"baseUrl,omitzero"`
+	// Second is how long one lasts in the Bot API's rate limits. A fake's is shorter.
+	Second time.Duration `json:"-"`
 }
 
 func (ids Identities) check() error {
@@ -138,8 +148,12 @@ func (t Telegram) check() error {
 		return fault.Field("botId", "the botToken is another bot's; one of the two is enough")
 	case t.PublicKey != "" && (err != nil || len(key) != ed25519.PublicKeySize):
 		return fault.Field("publicKey", "expected an Ed25519 key as 64 hex digits")
+	case t.WebhookSecret != "" && token == nil:
+		return fault.Field("webhookSecret", "is of no use without a botToken")
+	case t.WebhookSecret != "" && !webhookSecretPattern.MatchString(t.WebhookSecret):
+		return fault.Field("webhookSecret", "expected 16 to 256 letters, digits, _ and -")
 	}
-	return nil
+	return optionalURL("baseUrl", t.BaseURL)
 }
 
 func (ids Identities) secrets() (secrets []*string) {
@@ -150,7 +164,7 @@ func (ids Identities) secrets() (secrets []*string) {
 		secrets = append(secrets, &ids.WeChat.AppSecret)
 	}
 	if ids.Telegram != nil {
-		secrets = append(secrets, &ids.Telegram.BotToken)
+		secrets = append(secrets, &ids.Telegram.BotToken, &ids.Telegram.WebhookSecret)
 	}
 	return secrets
 }

@@ -33,8 +33,8 @@ func (v *serviceVariables) byName() map[string]*string {
 		"APPLE_CLIENT_IDS": &v.identities.appleClientIDs, "GOOGLE_CLIENT_IDS": &v.identities.googleClientIDs,
 		"FACEBOOK_APP_ID": &v.identities.facebook.AppID, "FACEBOOK_APP_SECRET": &v.identities.facebook.AppSecret,
 		"WECHAT_APP_ID": &v.identities.weChat.AppID, "WECHAT_APP_SECRET": &v.identities.weChat.AppSecret,
-		"TELEGRAM_BOT_TOKEN": &v.identities.telegram.BotToken,
-		"APNS_TEAM_ID":       &v.apns.TeamID, "APNS_KEY_ID": &v.apns.KeyID, "APNS_KEY_FILE": &v.apns.KeyFile, "APNS_KEY": &v.apns.Key,
+		"TELEGRAM_BOT_TOKEN": &v.identities.telegram.BotToken, "TELEGRAM_WEBHOOK_SECRET": &v.identities.telegram.WebhookSecret,
+		"APNS_TEAM_ID": &v.apns.TeamID, "APNS_KEY_ID": &v.apns.KeyID, "APNS_KEY_FILE": &v.apns.KeyFile, "APNS_KEY": &v.apns.Key,
 		"APNS_BUNDLE_ID": &v.apns.BundleID, "FCM_CREDENTIALS_FILE": &v.fcm.CredentialsFile, "FCM_CREDENTIALS": &v.fcm.Credentials,
 	}
 }

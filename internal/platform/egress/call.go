@@ -6,8 +6,15 @@ import (
 	"errors"
 	"io"
 	"net/http"
+	"net/http/httptrace"
 	"net/url"
+	"sync/atomic"
+
+	"github.com/guildhall/guildhall/internal/platform/fault"
 )
+
+// ErrNotSent is among the causes of a call that cannot have had any effect, so that it is safe to repeat.
+var ErrNotSent = errors.New("nothing was sent")
 
 // Reply is a service's whole answer.
 type Reply struct {
@@ -32,7 +39,12 @@ func NewRequest(ctx context.Context, method, address string, body []byte) (*http
 
 // Do makes a call. It fails only if no answer came, and then names no more of the URL than its host.
 func Do(client *http.Client, request *http.Request) (Reply, error) {
-	response, err := client.Do(request) //nolint:gosec // Addresses come from the configuration.
+	var connected atomic.Bool
+	trace := &httptrace.ClientTrace{GotConn: func(httptrace.GotConnInfo) { connected.Store(true) }}
+	response, err := client.Do(request.WithContext(httptrace.WithClientTrace(request.Context(), trace))) //nolint:gosec // Addresses come from the configuration.
+	if err != nil && !connected.Load() {
+		return Reply{}, unanswered(request.URL, err).Because(ErrNotSent)
+	}
 	if err != nil {
 		return Reply{}, unanswered(request.URL, err)
 	}
@@ -44,7 +56,7 @@ func Do(client *http.Client, request *http.Request) (Reply, error) {
 	return Reply{response.StatusCode, response.Header, body}, nil
 }
 
-func unanswered(address *url.URL, err error) error {
+func unanswered(address *url.URL, err error) *fault.Error {
 	if withURL, ok := errors.AsType[*url.Error](err); ok {
 		err = withURL.Err
 	}

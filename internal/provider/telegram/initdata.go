@@ -1,4 +1,5 @@
-// Package telegram checks the initData that Telegram gives a Mini App. That takes no call.
+// Package telegram checks the initData that Telegram gives a Mini App, which takes no call, and
+// speaks the Bot API.
 package telegram
 
 import (
@@ -33,6 +34,9 @@ const (
 
 // Verifier checks the initData of one bot.
 type Verifier struct {
+	// Writable, if set, is told of each proven user who allows the bot to write to them.
+	Writable func(ctx context.Context, user string)
+
 	// secret is nil without the bot's token; then the id and Telegram's key are used.
 	secret    []byte
 	botID     int64
@@ -51,7 +55,7 @@ func New(c config.Telegram) *Verifier {
 }
 
 // Verify implements provider.Verifier. The same initData works until it is too old.
-func (v *Verifier) Verify(_ context.Context, proof provider.Proof) (string, error) {
+func (v *Verifier) Verify(ctx context.Context, proof provider.Proof) (string, error) {
 	fields, err := parse(proof.Token)
 	if err != nil {
 		return "", err
@@ -59,7 +63,11 @@ func (v *Verifier) Verify(_ context.Context, proof provider.Proof) (string, erro
 	if err := cmp.Or(v.checkSignature(fields), v.checkAge(fields.Get("auth_date"))); err != nil {
 		return "", err
 	}
-	return userID(fields.Get("user"))
+	user, writable, err := readUser(fields.Get("user"))
+	if writable && v.Writable != nil {
+		v.Writable(ctx, user)
+	}
+	return user, err
 }
 
 func parse(initData string) (url.Values, error) {
@@ -116,18 +124,19 @@ func (v *Verifier) checkAge(authDate string) error {
 	return nil
 }
 
-// userID takes the id as a number or a string, and never through a float.
-func userID(encoded string) (string, error) {
+// readUser takes the id as a number or a string, and never through a float.
+func readUser(encoded string) (subject string, writable bool, err error) {
 	var user struct {
-		ID jsontext.Value `json:"id"`
+		ID       jsontext.Value `json:"id"`
+		Writable jsontext.Value `json:"allows_write_to_pm"`
 	}
 	// A name cut in the middle of an emoji must not lock its owner out.
 	if json.Unmarshal([]byte(encoded), &user, jsontext.AllowInvalidUTF8(true)) == nil {
 		if id, err := strconv.ParseInt(strings.Trim(string(user.ID), `"`), 10, 64); err == nil && id > 0 {
-			return strconv.FormatInt(id, 10), nil
+			return strconv.FormatInt(id, 10), user.Writable.Kind() == 't', nil
 		}
 	}
-	return "", provider.TokenInvalid("it names no user")
+	return "", false, provider.TokenInvalid("it names no user")
 }
 
 func signedText(fields url.Values, without ...string) string {
