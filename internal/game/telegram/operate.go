@@ -20,7 +20,7 @@ type telegramWebhook struct {
 }
 
 type broadcastCancellation struct {
-	ID string `json:"id" maxLength:"19"`
+	ID string `json:"id"`
 	action.Why
 }
 
