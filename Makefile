@@ -5,7 +5,7 @@ SQLC  = CGO_ENABLED=0 go tool -modfile=tools/sqlc/go.mod sqlc
 TEMPL = CGO_ENABLED=0 go tool -modfile=tools/templ/go.mod templ
 LINT  = CGO_ENABLED=0 go tool -modfile=tools/lint/go.mod golangci-lint
 
-.PHONY: help run build test lint generate verify postgres redis chromium
+.PHONY: help run build test lint generate verify postgres redis chromium stompjs
 
 help: ## Show this list
 	@awk -F ':.*## ' '/^[a-z]+:.*## / { printf "  make %-9s %s\n", $$1, $$2 }' Makefile
@@ -16,7 +16,7 @@ run: build postgres ## Start the demo game on a private PostgreSQL
 build: ## Build bin/guildhall
 	CGO_ENABLED=0 go build -o bin/guildhall ./cmd/server
 
-test: postgres redis chromium ## Run every test, on real PostgreSQL and Redis and in a real browser
+test: postgres redis chromium stompjs ## Run every test, on real PostgreSQL and Redis and in a real browser
 	go test $(RACE) ./...
 
 lint: ## Run go vet and golangci-lint, and check the console's script and stylesheet
@@ -43,3 +43,7 @@ redis:
 
 chromium:
 	@tools/chromium.sh
+
+# Without it one test skips, unless REQUIRE_BROWSER is set.
+stompjs:
+	@tools/web/install.sh || [ -z "$$REQUIRE_BROWSER" ]

@@ -86,7 +86,8 @@ func newWorld(t *testing.T) world {
 	support := g.Ops.Post("/ops/v1/tokens", `{"name":%q,"role":"support"}`, long[:100]).OK().Text("token")
 	g.Ops.As(support).Keyed().Post("/ops/v1/mail", `{"everyone":true,"title":%[1]q,"reason":%[1]q,"rewards":%s}`, long, coins).Fails(409, "approval_pending")
 	invite(t, g.App(), "<img/src=x>"+strings.Repeat("w", 100)+"@example.com", staff.Viewer)
-	g.Exec(`INSERT INTO river_job (kind, state, finalized_at, attempt, max_attempts, args, errors) VALUES ('mail.deliver', 'discarded', now(), 1, 1,
+	// In the future, since the next sweep forgets a failed one after a minute.
+	g.Exec(`INSERT INTO river_job (kind, state, finalized_at, attempt, max_attempts, args, errors) VALUES ('mail.deliver', 'discarded', now() + interval '1 hour', 1, 1,
 		'{"args":{"id":"only-in-the-arguments"}}', ARRAY['{"attempt":1,"at":"2027-01-04T12:00:00Z","error":"only-in-the-error"}'::jsonb])`)
 	g.Exec(`UPDATE audit SET before = '"only-before"', after = '"only-after"', token_id = gen_random_uuid()`)
 
