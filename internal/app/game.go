@@ -27,6 +27,7 @@ import (
 	"github.com/guildhall/guildhall/internal/game/player"
 	"github.com/guildhall/guildhall/internal/game/presence"
 	"github.com/guildhall/guildhall/internal/game/profile"
+	"github.com/guildhall/guildhall/internal/game/push"
 	"github.com/guildhall/guildhall/internal/game/save"
 	"github.com/guildhall/guildhall/internal/game/social"
 	"github.com/guildhall/guildhall/internal/game/telegram"
@@ -214,6 +215,7 @@ func (g *Game) buildFeatures(ctx context.Context) (err error) {
 	f.Social = social.New(g.Frame, f.Players, f.Inboxes)
 	f.Chat, f.Presence = chat.New(g.Frame, f.Players, f.Social), presence.New(g.Frame, g.fleet)
 	g.Templates = phrase.New(g.Frame)
+	f.Push = push.New(g.Frame, f.Players, g.Templates, pushProviders(g.config, g.dialer))
 
 	f.Players.Doors = player.Doors{Build: f.Builds.Admit, Ban: f.Bans.Blocks, Mute: f.Bans.Mutes}
 	f.Profiles.Inspect = fraud.New(g.Frame, f.Profiles, f.Bans).Inspect

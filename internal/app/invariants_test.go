@@ -26,6 +26,10 @@ func TestEveryInvariantCanFail(t *testing.T) {
 	players[0].Post("/v1/chat/world/lobby", `{"text":"Hello"}`).OK()
 	g.Exec(`INSERT INTO telegram_broadcasts (schedule, slot, template, state, stirred_at, sent) VALUES ('s', now(), 't', 'done', now(), 1);
 		INSERT INTO telegram_messages (player_id, template, slot, broadcast_id, state, tried_at) SELECT id, 't', now(), 1, 'sent', now() FROM players LIMIT 1`)
+	g.Set("template/hello", `{"texts":[{"language":"en","body":"Hello"}]}`)
+	for range 2 {
+		g.Ops.Post("/ops/v1/players/"+players[0].ID+"/test-push", `{"template":"hello"}`).OK()
+	}
 	g.Advance("24h")
 	g.RunJob("stats.roll-up")
 	g.RunJob("leaderboards.settle")
@@ -53,6 +57,8 @@ func TestEveryInvariantCanFail(t *testing.T) {
 		`DELETE FROM balances`:                                                                        "every balance is the sum of its ledger",
 		`UPDATE ledger SET balance = 6`:                                                               "every ledger entry follows from the one before",
 		`UPDATE telegram_broadcasts SET sent = 0`:                                                     "every Telegram broadcast counts the messages that it sent",
+		`UPDATE pushes SET admitted_at = now(), limit_pushes = 1, limit_per = '1h'`:                   "no player is sent more pushes than the limit",
+		`UPDATE pushes SET state = 'sent', decided_at = now()`:                                        "a push that reached a device is counted as sent",
 		`UPDATE save_counts SET keys = 0`:                                                             "every player's save keys are counted",
 		`UPDATE inbox_items SET claimed_at = now()`:                                                   "claimed items, and no others, are paid exactly once",
 		`UPDATE inbox_items SET claimed_at = NULL`:                                                    "claimed items, and no others, are paid exactly once",

@@ -175,6 +175,42 @@ type PlayerList struct {
 	Unknown   int64
 }
 
+type PushBroadcast struct {
+	ID        id.ID
+	Rule      string
+	PlayerID  id.ID
+	Fillings  []byte
+	State     string
+	DueAt     time.Time
+	ExpiresAt time.Time
+	Through   id.ID
+	Players   int64
+}
+
+type PushCursor struct {
+	Rule    string
+	Through time.Time
+}
+
+type PushPlayer struct {
+	PlayerID id.ID
+	OptedOut bool
+}
+
+type PushToken struct {
+	ID           id.ID
+	Provider     string
+	Token        string
+	PlayerID     id.ID
+	SessionID    id.ID
+	Epoch        int64
+	Package      string
+	Sandbox      bool
+	Language     string
+	Timezone     string
+	RegisteredAt time.Time
+}
+
 type ScheduledChange struct {
 	ID          id.ID
 	Kind        string

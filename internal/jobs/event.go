@@ -3,6 +3,7 @@ package jobs
 import (
 	"context"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/go-json-experiment/json"
@@ -47,9 +48,9 @@ func NewTopic[Payload any](q *Queue, name string, version int32) *Topic[Payload]
 }
 
 // Wanted reports whether anyone subscribes. A hot path asks before it pays for publishing.
-func (t *Topic[Payload]) Wanted() bool { return len(t.subscribers) > 0 || t.relayed() }
-
-func (t *Topic[Payload]) relayed() bool { return t.queue.Relay != nil && t.queue.Relay.Wants(t.name) }
+func (t *Topic[Payload]) Wanted() bool {
+	return len(t.subscribers) > 0 || slices.ContainsFunc(t.queue.Relays, func(relay Relay) bool { return relay.Wants(t.name) })
+}
 
 // Publish stores events in the transaction that caused them, with one job for each subscriber.
 func (t *Topic[Payload]) Publish(ctx context.Context, tx *pg.Tx, events []Event[Payload]) error {
@@ -78,8 +79,13 @@ func (t *Topic[Payload]) Publish(ctx context.Context, tx *pg.Tx, events []Event[
 			return err
 		}
 	}
-	if t.relayed() {
-		return t.queue.Relay.Pass(ctx, tx, t.name, fresh)
+	for _, relay := range t.queue.Relays {
+		if !relay.Wants(t.name) {
+			continue
+		}
+		if err := relay.Pass(ctx, tx, t.name, fresh); err != nil {
+			return err
+		}
 	}
 	return nil
 }

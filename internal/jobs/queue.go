@@ -35,8 +35,8 @@ type Queue struct {
 	Refresh func(context.Context) error
 	// Paused reports whether a kind of job is on hold. Call Interrupt when its answer may have changed.
 	Paused func(kind string) bool
-	// Relay, if set, is told of the events of every topic.
-	Relay Relay
+	// Relays are told of the events of every topic.
+	Relays []Relay
 
 	kinds     []Spec
 	topics    []string

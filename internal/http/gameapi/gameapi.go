@@ -18,6 +18,7 @@ import (
 	"github.com/guildhall/guildhall/internal/game/player"
 	"github.com/guildhall/guildhall/internal/game/presence"
 	"github.com/guildhall/guildhall/internal/game/profile"
+	"github.com/guildhall/guildhall/internal/game/push"
 	"github.com/guildhall/guildhall/internal/game/save"
 	"github.com/guildhall/guildhall/internal/game/social"
 	"github.com/guildhall/guildhall/internal/game/wallet"
@@ -42,6 +43,7 @@ type Features struct {
 	Social       *social.Service
 	Chat         *chat.Service
 	Presence     *presence.Service
+	Push         *push.Service
 }
 
 type (
@@ -85,6 +87,7 @@ func Register(adapter huma.Adapter, gate *web.Gate, f Features) *huma.OpenAPI {
 	leaderboardRoutes{f.Leaderboards}.register(a)
 	socialRoutes{f.Social, f.Leaderboards, f.Presence}.register(a)
 	chatRoutes{f.Chat}.register(a)
+	pushRoutes{f.Push}.register(a)
 	return a.Document()
 }
 

@@ -62,7 +62,7 @@ type relay struct {
 	job           *jobs.Job[delivery]
 }
 
-// Declare adds the feature, and makes it the queue's relay.
+// Declare adds the feature, and makes it a relay of the queue.
 func Declare(base ops.Base, store *settings.Store, channels *notify.Service) {
 	r := &relay{base: base, channels: channels}
 	r.subscriptions = settings.Declare(store, settings.Spec[Subscription]{
@@ -78,7 +78,7 @@ func Declare(base ops.Base, store *settings.Store, channels *notify.Service) {
 	r.job = jobs.Declare(base.Jobs, jobs.Spec{
 		Name: "subscriptions.deliver", Summary: "Posts a batch of events to a studio's server", CallsOut: true, Reserved: true, DeliversValue: true,
 	}, r.deliver)
-	base.Jobs.Relay = r
+	base.Jobs.Relays = append(base.Jobs.Relays, r)
 	base.Personal.Declare(privacy.Rule{Table: "events", Section: "events", Order: "occurred_at, id", Columns: []string{"type", "occurred_at", "payload"}})
 	base.Tables.Declare(table.Spec{
 		Name: "events", Summary: "What happened in the game, as subscribers get it", Roles: staff.Readers(), From: "events", Sort: "-occurredAt",
