@@ -9,6 +9,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	"golang.org/x/sync/errgroup"
 
 	"github.com/guildhall/guildhall/internal/app/apptest"
 	"github.com/guildhall/guildhall/internal/ops/staff"
@@ -131,28 +132,30 @@ func TestAPushThatACrashedProcessHeldIsSentWhenItsLeaseEnds(t *testing.T) {
 }
 
 func TestTheLimitIsExactAcrossProcesses(t *testing.T) {
-	w := newWorld(t, apptest.WithRedis)
+	w := newWorld(t)
 	w.Set("push/default", `{"pushes":3,"per":"1h"}`)
 	w.rule("news", "")
 	players := w.Players(4)
 	for _, p := range players {
 		register(p, "apns", "")
 	}
-	w.Join()
 
 	// Both processes take a batch of the same players' pushes, and are let go at once.
 	gate, err := w.App().DB.Main.Begin(t.Context())
 	require.NoError(t, err)
 	_, err = gate.Exec(t.Context(), "SELECT FROM push_players FOR UPDATE")
 	require.NoError(t, err)
+	var processes errgroup.Group
 	for waiting := 1; waiting <= 2; waiting++ {
 		w.publish(`{}`, slices.Repeat(players, 5)...)
+		process := w.Beside()
+		processes.Go(func() error { return process.Features.Push.SendDue(t.Context()) })
 		w.Eventually("a further process waits for the players", func() bool {
-			w.Exec("INSERT INTO river_job (kind, queue, args, max_attempts) VALUES ('push.send', 'schedules', '{}', 1)")
 			return w.Count("pg_stat_activity WHERE datname = current_database() AND wait_event_type = 'Lock' AND query LIKE '%PushPlayersLock%'") >= waiting
 		})
 	}
 	require.NoError(t, gate.Rollback(t.Context()))
+	require.NoError(t, processes.Wait())
 	w.Await(0, "pushes WHERE state = 'pending'")
 	assert.Len(t, w.APNs.Delivered(), 12)
 	assert.Equal(t, 28, w.Count("pushes WHERE state = 'rate_limited'"))
