@@ -12,10 +12,13 @@ import (
 	"github.com/guildhall/guildhall/internal/platform/input"
 )
 
-func TestTheDemoGameTellsOfItsWeeklyBoard(t *testing.T) {
+func TestTheDemoGameTellsOfItsWeeklyBoardAndOfMessages(t *testing.T) {
 	w := newWorld(t)
 	w.Set("leaderboard/weekly", `{"reset":"0 0 * * 1"}`)
-	for _, key := range []string{"template/last-call", "template/weekly-results", "push-rule/last-call", "push-rule/weekly-results"} {
+	for _, key := range []string{
+		"template/last-call", "template/weekly-results", "push-rule/last-call", "push-rule/weekly-results",
+		"template/direct-message", "push-rule/direct-message",
+	} {
 		file, err := fs.ReadFile(demo.Settings, key+".yaml")
 		require.NoError(t, err)
 		value, err := input.Read(key+".yaml", strings.NewReader(string(file)))
@@ -30,4 +33,8 @@ func TestTheDemoGameTellsOfItsWeeklyBoard(t *testing.T) {
 	w.Advance("7h")
 	w.Await(2, "pushes WHERE state = 'sent'")
 	assert.Equal(t, "Players this week: 1. See where you finished.", w.FCM.Delivered()[1].Body)
+
+	w.Player().Post("/v1/chat/direct/"+p.ID, `{"text":"Rematch?"}`).OK()
+	w.Await(3, "pushes WHERE state = 'sent'")
+	assert.Equal(t, "Rematch?", w.FCM.Delivered()[2].Body)
 }

@@ -1,0 +1,4 @@
+when: { kind: event, value: chat.direct-received }
+template: direct-message
+expiresAfter: 1h
+link: demo://chat

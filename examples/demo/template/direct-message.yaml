@@ -1,0 +1,2 @@
+texts:
+  - { language: en, title: "{event.nickname}", body: "{event.text}" }
