@@ -253,3 +253,13 @@ func TestAnOperatorRebuildsTheIndexOfOneProcess(t *testing.T) {
 	p[0].Get(board).Has("entries.#.playerId", "%s", ids(p[1], p[0]))
 	g.Ops.Post("/ops/v1/leaderboards/other/rebuild-index", "").Fails(404, "leaderboard_not_found")
 }
+
+func TestARebuildHidesImportedScoresOfBannedPlayers(t *testing.T) {
+	g := newPair(t, `{}`, withoutWorker)
+	p, cheat := field(g.Game, 1)[0], g.Player()
+	hide(g.Game, cheat)
+	g.peer.Ops().Post("/ops/v1/players/"+cheat.ID+"/ban", `{"level":"mute"}`).OK() // Now both have dealt with the ban.
+	g.Exec(fmt.Sprintf("INSERT INTO leaderboard_scores SELECT id, '%s', 999, 1 FROM leaderboard_periods", cheat.ID))
+	g.Ops.Post("/ops/v1/leaderboards/b/rebuild-index", "").OK()
+	g.shows(p)
+}

@@ -110,6 +110,11 @@ func (s *Service) rebuildIndex(ctx context.Context, call *action.Call, in *index
 	if err != nil {
 		return struct{}{}, err
 	}
+	if r.live.isShared() { // Scores that SQL has added are not marked as hidden.
+		if err := s.recheckBans(ctx, time.Time{}); err != nil {
+			return struct{}{}, err
+		}
+	}
 	call.Changed("leaderboard/"+in.Name, nil, nil)
 	return struct{}{}, r.live.index.discard(ctx, call.Tx)
 }
