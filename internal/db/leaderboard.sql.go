@@ -353,6 +353,18 @@ func (q *Queries) PeriodsDue(ctx context.Context, now time.Time) ([]int64, error
 	return items, nil
 }
 
+const periodsHoldScores = `-- name: PeriodsHoldScores :exec
+SELECT pg_advisory_xact_lock('leaderboard_periods'::regclass::int, id::bit(32)::int)
+FROM leaderboard_periods WHERE board = $1 AND NOT retired AND state = 'open'
+`
+
+// Holds back further ScoresWrite until the commit. The period's row lock cannot: shared locks pass
+// a waiting update, and those of several servers may overlap without end.
+func (q *Queries) PeriodsHoldScores(ctx context.Context, board string) error {
+	_, err := q.db.Exec(ctx, periodsHoldScores, board)
+	return err
+}
+
 const periodsList = `-- name: PeriodsList :many
 SELECT id, board, starts_at, ends_at, descending, rewards, state, entries, paid_through, retired FROM leaderboard_periods
 WHERE board = $1 AND NOT retired AND starts_at < $2
@@ -474,9 +486,10 @@ func (q *Queries) ScoresList(ctx context.Context, arg ScoresListParams) ([]Score
 
 const scoresWrite = `-- name: ScoresWrite :one
 WITH period AS (
-    SELECT p.id, p.descending FROM leaderboard_periods p
+    SELECT p.id, p.descending
+    FROM leaderboard_periods p, pg_advisory_xact_lock_shared('leaderboard_periods'::regclass::int, p.id::bit(32)::int) -- See PeriodsHoldScores.
     WHERE p.id = $2 AND p.state = 'open' AND NOT p.retired AND (p.ends_at IS NULL OR p.ends_at > $3::timestamptz)
-    FOR SHARE
+    FOR SHARE OF p
 ), changed AS (
     INSERT INTO leaderboard_scores AS s (period_id, player_id, score, reached_us, hidden)
     SELECT w.id, w.player, w.score, w.reached_us, nullif(w.player = ANY($4::uuid[]), false) FROM (

@@ -15,6 +15,12 @@ SELECT * FROM leaderboard_periods WHERE id = @id;
 -- name: PeriodLock :one
 SELECT * FROM leaderboard_periods WHERE id = @id FOR NO KEY UPDATE;
 
+-- Holds back further ScoresWrite until the commit. The period's row lock cannot: shared locks pass
+-- a waiting update, and those of several servers may overlap without end.
+-- name: PeriodsHoldScores :exec
+SELECT pg_advisory_xact_lock('leaderboard_periods'::regclass::int, id::bit(32)::int)
+FROM leaderboard_periods WHERE board = @board AND NOT retired AND state = 'open';
+
 -- name: PeriodAmend :exec
 UPDATE leaderboard_periods SET ends_at = @ends_at, rewards = @rewards
 WHERE board = @board AND NOT retired AND state = 'open' AND (ends_at IS NULL OR ends_at > @now::timestamptz);
@@ -69,9 +75,10 @@ UPDATE leaderboard_periods SET paid_through = @paid_through, state = @state WHER
 -- scores that changed. A sum that would overflow is left alone, so as not to roll back the others.
 -- name: ScoresWrite :one
 WITH period AS (
-    SELECT p.id, p.descending FROM leaderboard_periods p
+    SELECT p.id, p.descending
+    FROM leaderboard_periods p, pg_advisory_xact_lock_shared('leaderboard_periods'::regclass::int, p.id::bit(32)::int) -- See PeriodsHoldScores.
     WHERE p.id = @period_id AND p.state = 'open' AND NOT p.retired AND (p.ends_at IS NULL OR p.ends_at > @now::timestamptz)
-    FOR SHARE
+    FOR SHARE OF p
 ), changed AS (
     INSERT INTO leaderboard_scores AS s (period_id, player_id, score, reached_us, hidden)
     SELECT w.id, w.player, w.score, w.reached_us, nullif(w.player = ANY(@hidden::uuid[]), false) FROM (

@@ -5,6 +5,7 @@ import (
 	"math"
 	"regexp"
 	"strconv"
+	"sync"
 	"sync/atomic"
 	"testing"
 
@@ -262,4 +263,32 @@ func TestARebuildHidesImportedScoresOfBannedPlayers(t *testing.T) {
 	g.Exec(fmt.Sprintf("INSERT INTO leaderboard_scores SELECT id, '%s', 999, 1 FROM leaderboard_periods", cheat.ID))
 	g.Ops.Post("/ops/v1/leaderboards/b/rebuild-index", "").OK()
 	g.shows(p)
+}
+
+func TestAnEditOfABoardIsNotOvertakenByLaterScores(t *testing.T) {
+	g := newPair(t, `{}`, withoutWorker)
+	p := field(g.Game, 2)
+	g.shows(p...)
+	slow, err := g.App().DB.Main.Begin(t.Context())
+	require.NoError(t, err)
+	_, err = slow.Exec(t.Context(), "SELECT FROM leaderboard_scores WHERE score = 100 FOR UPDATE")
+	require.NoError(t, err)
+
+	var answered atomic.Int64
+	arrived := func(requests int) {
+		g.Eventually("the request has arrived", func() bool {
+			return g.Count("pg_stat_activity WHERE datname = current_database() AND wait_event_type = 'Lock'")+int(answered.Load()) >= requests
+		})
+	}
+	var requests sync.WaitGroup
+	for i, request := range []func(){
+		func() { submit(p[0], 200) },
+		func() { g.Ops.Delete("/ops/v1/config/leaderboard/b").OK() },
+		func() { assert.Equal(t, 404, submit(g.peer.Player(p[1]), 200).Status) },
+	} {
+		requests.Go(func() { defer answered.Add(1); request() })
+		arrived(i + 1)
+	}
+	require.NoError(t, slow.Rollback(t.Context()))
+	requests.Wait()
 }

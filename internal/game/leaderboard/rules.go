@@ -92,10 +92,15 @@ func (r *Rules) checkScore(score int64) error {
 
 // changed carries an edit over to the running period. Periods that have ended keep their prizes.
 func (s *Service) changed(ctx context.Context, tx *pg.Tx, name string, before, after *Rules) error {
-	q, now := db.New(tx), s.frame.Clock.Now()
-	switch {
-	case before == nil:
+	if before == nil {
 		return nil
+	}
+	q := db.New(tx)
+	if err := q.PeriodsHoldScores(ctx, name); err != nil {
+		return fmt.Errorf("wait for the scores of %s: %w", name, err)
+	}
+	now := s.frame.Clock.Now()
+	switch {
 	case after == nil:
 		return q.PeriodsRetire(ctx, db.PeriodsRetireParams{Board: name, Now: now})
 	case after.Order != before.Order:
