@@ -130,7 +130,8 @@ func (f *Follower) answerBatch(ctx context.Context, questions []question) ([]bat
 }
 
 func (f *Follower) answer(ctx context.Context, request Request, want Position, askers int) ([]Answer, error) {
-	if !f.unready.Load() {
+	// A standby that has been freed is not worth loading again for a failure of long ago.
+	if !f.unready.Load() || !f.standby.isHeld() {
 		answers, err := pursuit{f.source, f.shared, redisChunk, f.worthWaitingFor(want)}.answer(ctx, request, want)
 		if _, failed := errors.AsType[storeError](err); !failed && !errors.Is(err, errUnready) {
 			return answers, err

@@ -276,3 +276,17 @@ func TestAStalledOrFullRedisFailsNoQuestion(t *testing.T) {
 	p.returnsToRedis()
 	assert.InDelta(t, 1, p.count("rank_rebuilds_total"), 0, "both times the log was enough")
 }
+
+func TestAQuietProcessDoesNotLoadTheSourceForAnOldFailure(t *testing.T) {
+	t.Parallel()
+	server, source := redistest.Start(t), newModel(600)
+	quiet, busy := follow(t, server, source), follow(t, server, source)
+	server.Raw.Set(t.Context(), "game:rank:b:repairer", "another", 0)
+	assert.False(t, quiet.agrees())
+	assert.False(t, busy.agrees())
+
+	server.Raw.Del(t.Context(), "game:rank:b:repairer")
+	busy.returnsToRedis()
+	quiet.Idle()
+	assert.True(t, quiet.agrees())
+}

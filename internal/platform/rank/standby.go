@@ -22,12 +22,16 @@ type standby struct {
 	release *time.Timer
 }
 
+func (s *standby) isHeld() bool { return s.store.Load() != nil }
+
+func (s *standby) free() { s.store.Store(nil) }
+
 // answer takes one caller at a time.
 func (s *standby) answer(ctx context.Context, request Request, want Position) ([]Answer, error) {
 	if s.release != nil {
 		s.release.Stop()
 	}
-	defer func() { s.release = time.AfterFunc(standbyFor, func() { s.store.Store(nil) }) }()
+	defer func() { s.release = time.AfterFunc(standbyFor, s.free) }()
 	store := s.store.Load()
 	if store == nil {
 		store = NewMemory(s.fields)
