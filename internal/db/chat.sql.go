@@ -175,7 +175,7 @@ SELECT c.other::uuid AS other, c.head::bigint AS head, c.active_at::timestamptz 
     SELECT r.player_id, r.head, r.active_at FROM chat_rooms r WHERE r.other_id = $1
 ) c
 WHERE c.active_at > $2::timestamptz AND (c.active_at, c.other) < ($3::timestamptz, $4::uuid)
-  AND NOT EXISTS (SELECT FROM blocks b WHERE b.player_id = $1 AND b.blocked_id = c.other)
+  AND c.other <> ALL(array(SELECT b.blocked_id FROM blocks b WHERE b.player_id = $1))
 ORDER BY c.active_at DESC, c.other DESC LIMIT $5::int
 `
 
@@ -313,7 +313,7 @@ func (q *Queries) ChatHeads(ctx context.Context, rooms []string) ([]ChatHeadsRow
 
 const chatKeysUsed = `-- name: ChatKeysUsed :many
 SELECT e.id, e.seq, e.target, e.created_at, e.removed_at, e.player_id, e.room, e.kind, e.text, e.key FROM (SELECT unnest($1::uuid[]) AS player_id, unnest($2::text[]) AS key) w
-JOIN chat_entries e ON e.player_id = w.player_id AND e.key = w.key AND e.key <> ''
+JOIN LATERAL (SELECT id, seq, target, created_at, removed_at, player_id, room, kind, text, key FROM chat_entries c WHERE c.player_id = w.player_id AND c.key = w.key AND c.key <> '' OFFSET 0) e ON true
 `
 
 type ChatKeysUsedParams struct {
@@ -321,6 +321,7 @@ type ChatKeysUsedParams struct {
 	Keys    []string
 }
 
+// OFFSET 0 keeps it a look-up for each key. A join that was planned on few entries would read them all.
 func (q *Queries) ChatKeysUsed(ctx context.Context, arg ChatKeysUsedParams) ([]ChatEntry, error) {
 	rows, err := q.db.Query(ctx, chatKeysUsed, arg.Players, arg.Keys)
 	if err != nil {

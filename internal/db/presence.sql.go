@@ -47,7 +47,7 @@ func (q *Queries) PresencesDropOrphans(ctx context.Context, silenceSeconds float
 }
 
 const presencesForFriends = `-- name: PresencesForFriends :many
-SELECT f.player_id, f.friend_id, EXISTS (SELECT FROM presences p WHERE p.player_id = f.player_id) AS online
+SELECT f.player_id, f.friend_id, EXISTS (SELECT FROM presences p WHERE p.player_id = f.player_id OFFSET 0) AS online
 FROM friendships f WHERE f.player_id = ANY($1::uuid[])
 `
 
@@ -57,6 +57,7 @@ type PresencesForFriendsRow struct {
 	Online   bool
 }
 
+// OFFSET 0 keeps the planner from hashing all presences instead.
 func (q *Queries) PresencesForFriends(ctx context.Context, players []id.ID) ([]PresencesForFriendsRow, error) {
 	rows, err := q.db.Query(ctx, presencesForFriends, players)
 	if err != nil {

@@ -53,4 +53,4 @@ CREATE TABLE presences (
     since      timestamptz NOT NULL,
     PRIMARY KEY (player_id, process_id)
 );
-CREATE INDEX presences_process ON presences (process_id);
+CREATE INDEX presences_process ON presences (process_id, player_id);

@@ -18,9 +18,10 @@ SELECT room, head FROM heads;
 -- name: ChatHeads :many
 SELECT room, head FROM chat_rooms WHERE room = ANY(@rooms::text[]);
 
+-- OFFSET 0 keeps it a look-up for each key. A join that was planned on few entries would read them all.
 -- name: ChatKeysUsed :many
 SELECT e.* FROM (SELECT unnest(@players::uuid[]) AS player_id, unnest(@keys::text[]) AS key) w
-JOIN chat_entries e ON e.player_id = w.player_id AND e.key = w.key AND e.key <> '';
+JOIN LATERAL (SELECT * FROM chat_entries c WHERE c.player_id = w.player_id AND c.key = w.key AND c.key <> '' OFFSET 0) e ON true;
 
 -- name: ChatStretches :many
 SELECT e.* FROM (SELECT unnest(@rooms::text[]) AS room, unnest(@afters::bigint[]) AS after, unnest(@throughs::bigint[]) AS through) w
@@ -52,7 +53,7 @@ SELECT c.other::uuid AS other, c.head::bigint AS head, c.active_at::timestamptz 
     SELECT r.player_id, r.head, r.active_at FROM chat_rooms r WHERE r.other_id = @player
 ) c
 WHERE c.active_at > @since::timestamptz AND (c.active_at, c.other) < (@before_time::timestamptz, @before_id::uuid)
-  AND NOT EXISTS (SELECT FROM blocks b WHERE b.player_id = @player AND b.blocked_id = c.other)
+  AND c.other <> ALL(array(SELECT b.blocked_id FROM blocks b WHERE b.player_id = @player))
 ORDER BY c.active_at DESC, c.other DESC LIMIT @most::int;
 
 -- name: ChatConversationsLock :exec

@@ -6,8 +6,9 @@ ON CONFLICT DO NOTHING;
 -- name: PresencesOf :many
 SELECT DISTINCT player_id FROM presences WHERE player_id = ANY(@players::uuid[]);
 
+-- OFFSET 0 keeps the planner from hashing all presences instead.
 -- name: PresencesForFriends :many
-SELECT f.player_id, f.friend_id, EXISTS (SELECT FROM presences p WHERE p.player_id = f.player_id) AS online
+SELECT f.player_id, f.friend_id, EXISTS (SELECT FROM presences p WHERE p.player_id = f.player_id OFFSET 0) AS online
 FROM friendships f WHERE f.player_id = ANY(@players::uuid[]);
 
 -- Finds the processes by skipping through the index, so it reads no row of one that is alive.

@@ -30,20 +30,32 @@ func (s *Service) storeOnce(ctx context.Context, drafts []*draft) (err error) {
 	return err
 }
 
-func (s *Service) storeUnused(ctx context.Context, drafts, keyed []*draft) error {
+// usedKeys returns the stored messages that have the keys of these drafts.
+func (s *Service) usedKeys(ctx context.Context, keyed []*draft) (map[sendersKey]*draft, error) {
+	firsts := make(map[sendersKey]*draft, len(keyed))
+	if len(keyed) == 0 {
+		return firsts, nil
+	}
 	rows, err := db.New(s.frame.DB.Batch).ChatKeysUsed(ctx, db.ChatKeysUsedParams{
 		Players: batch.Column(keyed, func(d *draft) id.ID { return d.Player }), Keys: batch.Column(keyed, func(d *draft) string { return d.key }),
 	})
 	if err != nil {
-		return fmt.Errorf("look for repeated messages: %w", err)
+		return nil, fmt.Errorf("look for repeated messages: %w", err)
 	}
 	entries, err := s.entriesOf(ctx, rows)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	firsts := make(map[sendersKey]*draft, len(keyed))
 	for i, row := range rows {
 		firsts[sendersKey{row.PlayerID, row.Key}] = &draft{Entry: entries[i], room: Room{Name: row.Room}}
+	}
+	return firsts, nil
+}
+
+func (s *Service) storeUnused(ctx context.Context, drafts, keyed []*draft) error {
+	firsts, err := s.usedKeys(ctx, keyed)
+	if err != nil {
+		return err
 	}
 	fresh := slices.DeleteFunc(slices.Clone(drafts), func(d *draft) bool {
 		if d.key != "" && firsts[sendersKey{d.Player, d.key}] == nil {
