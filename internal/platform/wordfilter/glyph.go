@@ -39,12 +39,23 @@ var plain = map[rune]string{'ß': "ss", 'æ': "ae", 'œ': "oe", 'ø': "o", 'ł':
 func fold(text string) []glyph {
 	glyphs := make([]glyph, 0, utf8.RuneCountInString(text))
 	for from, to := 0, 0; from < len(text); from = to {
-		to = from + max(norm.NFKC.NextBoundaryInString(text[from:], true), 1)
+		to = from + characterSize(text[from:])
 		for _, r := range norm.NFKC.String(text[from:to]) {
 			glyphs = appendFolded(glyphs, r, from, to)
 		}
 	}
 	return glyphs
+}
+
+// characterSize keeps lone Korean letters apart, since NFKC would make a syllable of the middle of ㅅㅂㅠㅠ.
+func characterSize(text string) int {
+	size := max(norm.NFKC.NextBoundaryInString(text, true), 1)
+	for i, r := range text[:size] {
+		if i > 0 && r >= 'ㄱ' && r <= 'ㆎ' {
+			return i
+		}
+	}
+	return size
 }
 
 func appendFolded(glyphs []glyph, r rune, from, to int) []glyph {

@@ -11,7 +11,7 @@
 package wordfilter
 
 import (
-	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/guildhall/guildhall/internal/platform/fault"
@@ -31,6 +31,9 @@ type match struct{ core, whole span }
 
 // New returns a filter of words. A word is let through where it lies within an allowed phrase.
 func New(words, allowed []string) (f *Filter, err error) {
+	if err := checkSeparated(words); err != nil {
+		return nil, err
+	}
 	f = new(Filter)
 	if f.words, err = newList("words", words); err != nil {
 		return nil, err
@@ -41,12 +44,26 @@ func New(words, allowed []string) (f *Filter, err error) {
 	return f, nil
 }
 
+// checkSeparated refuses a list that was pasted with separators, and so would find nothing. A few phrases may have them.
+func checkSeparated(words []string) error {
+	var joined []int
+	for i, word := range words {
+		if slices.ContainsFunc(trim(fold(word)), func(g glyph) bool { return strings.ContainsRune(",;、|\t\r\n", g.folded) }) {
+			joined = append(joined, i)
+		}
+	}
+	if 2*len(joined) > len(words) {
+		return fault.Field(fault.Item("words", joined[0]), "looks like several words with separators between them; make each an item of its own")
+	}
+	return nil
+}
+
 func newList(name string, words []string) (list, error) {
 	l := list{newAutomaton(), newAutomaton()}
 	for i, word := range words {
 		switch spelling, e, literal := parse(word); {
 		case len(spelling) == 0:
-			return l, fault.Field(fmt.Sprintf("%s[%d]", name, i), "has no letter, digit or emoji to match")
+			return l, fault.Field(fault.Item(name, i), "has no letter, digit or emoji to match")
 		case literal:
 			l.literal.add(spelling, e)
 		default:

@@ -14,7 +14,7 @@ func sample(t testing.TB) *Filter {
 	t.Helper()
 	f, err := New([]string{
 		"\ufeffass", " cunt\r", "shit", "SHIT", "fuck*", "*tard", "hell", "penis", "sb", "go die", "scheiße", "сука", "\"wanker\",",
-		"傻逼", "傻B", "操", "ばか", "バカ", "ควย", "เหี้ย", "시발", "a$$", "s**t", "f***", "🖕",
+		"傻逼", "傻B", "操", "ばか", "バカ", "ควย", "เหี้ย", "시발", "ㅅㅂ", "a$$", "s**t", "f***", "🖕",
 	}, []string{"操作", "逼真", "mustard", "hell of a*"})
 	require.NoError(t, err)
 	return f
@@ -50,6 +50,7 @@ func TestListedWordsAreMaskedThroughDisguises(t *testing.T) {
 		"ไอ้ควยเอ๊ย":        "ไอ้***เอ๊ย",
 		"เ หี้ ย":           "*******",
 		"시발놈":               "**놈",
+		"ㅅㅂㅠㅠ":              "**ㅠㅠ",
 		"a$$ S**T f***":     "*** **** ****",
 		"hi🖕":               "hi*",
 	} {
@@ -91,6 +92,16 @@ func TestAWordWithNothingToMatchIsNamed(t *testing.T) {
 		require.ErrorContains(t, err, "words[1]", "%q", word)
 		_, err = New(nil, []string{word})
 		require.ErrorContains(t, err, "allowed[0]", "%q", word)
+	}
+}
+
+func TestWordsThatWerePastedAsOneAreRefused(t *testing.T) {
+	t.Parallel()
+	for _, word := range []string{"傻逼，妈的", "ばか、アホ", "darn, heck", "darn|heck", "darn\nheck", "darn\tmild"} {
+		_, err := New([]string{word}, nil)
+		require.ErrorContains(t, err, "words[0]", "%q", word)
+		_, err = New([]string{word, "darn,"}, []string{word})
+		require.NoError(t, err)
 	}
 }
 
