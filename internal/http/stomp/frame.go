@@ -45,14 +45,17 @@ func tooLarge() error {
 }
 
 // parse reads the first frame, and returns what follows it. Without a whole frame it returns
-// none, and the input without the line ends that are heart-beats.
-func parse(input []byte) (f *frame, rest []byte, err error) {
+// none, the input without the line ends that are heart-beats, and the size that is awaited if that is known.
+func parse(input []byte) (f *frame, rest []byte, awaited int, err error) {
 	input = bytes.TrimLeft(input, "\r\n")
 	f, size, err := parseWithin(input[:min(len(input), maxFrame)])
-	if f == nil && err == nil && len(input) >= maxFrame {
+	if f != nil {
+		return f, input[size:], 0, nil
+	}
+	if err == nil && len(input) >= maxFrame {
 		err = tooLarge()
 	}
-	return f, input[size:], err
+	return nil, input, size, err
 }
 
 func parseWithin(input []byte) (f *frame, size int, err error) {
@@ -74,7 +77,7 @@ func parseWithin(input []byte) (f *frame, size int, err error) {
 		case end >= maxFrame:
 			return nil, 0, tooLarge()
 		case end >= len(input):
-			return nil, 0, nil
+			return nil, end + 1, nil
 		case input[end] != 0:
 			return nil, 0, malformed("the body does not end where content-length says")
 		}

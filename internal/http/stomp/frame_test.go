@@ -46,8 +46,9 @@ func TestFramesSurviveAnySplitting(t *testing.T) {
 			size := 1 + random.IntN(len(rest))>>random.IntN(6)
 			pending, rest = append(pending, rest[:size]...), rest[size:]
 			for {
-				f, after, err := parse(pending)
+				f, after, awaited, err := parse(pending)
 				require.NoError(t, err, "%q", stream)
+				require.LessOrEqual(t, awaited, len(after)+len(rest), "%q", stream)
 				if pending = after; f == nil {
 					break
 				}
@@ -67,7 +68,7 @@ func TestDamagedFramesAreReadOrRefused(t *testing.T) {
 		for range 1 + random.IntN(3) {
 			input[random.IntN(len(input))] = "\x00\n\r:\\9-\xff"[random.IntN(8)]
 		}
-		f, rest, err := parse(input)
+		f, rest, _, err := parse(input)
 		if err != nil {
 			require.True(t, fault.Is(err, "malformed_frame"), "%q: %v", input, err)
 		} else if f != nil {

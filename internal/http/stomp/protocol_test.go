@@ -1,12 +1,15 @@
 package stomp_test
 
 import (
+	"net"
 	"net/http"
+	"net/url"
 	"strconv"
 	"strings"
 	"testing"
 
 	"github.com/coder/websocket"
+	"github.com/gobwas/ws"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
@@ -87,6 +90,17 @@ func TestABadFrameGetsAnErrorAndAClose(t *testing.T) {
 	}
 	assert.Equal(t, "1", p.Connect().Ask("ACK", "id:1", "").Headers["receipt-id"], "an ERROR names its frame")
 
+	raw, err := new(net.Dialer).DialContext(t.Context(), "tcp", g.Server.GameAddr)
+	require.NoError(t, err)
+	defer raw.Close()
+	_, _, err = ws.Dialer{}.Upgrade(raw, &url.URL{Host: g.Server.GameAddr, Path: "/ws"})
+	require.NoError(t, err)
+	_, err = raw.Write([]byte("\x81" + strings.Repeat("\xff", 13)))
+	require.NoError(t, err)
+	answer, err := ws.ReadFrame(raw)
+	require.NoError(t, err)
+	assert.Contains(t, string(answer.Payload), "message:frame_too_large", "a length that overflows")
+
 	greedy := p.Connect()
 	for i := range 64 {
 		greedy.Subscribe("/topic/chat/world/" + strconv.Itoa(i))
@@ -123,6 +137,15 @@ func TestFramesAreAByteStream(t *testing.T) {
 	assert.NotEqual(t, first.Headers["message-id"], second.Headers["message-id"])
 	assert.Equal(t, "close-1", s.Expect("RECEIPT").Headers["receipt-id"])
 	assert.EqualValues(t, websocket.StatusNormalClosure, s.Expect("CLOSE").Status)
+}
+
+func TestABodyWithNULsCanArriveByteByByte(t *testing.T) {
+	s := apptest.New(t).Player().Connect()
+	for _, b := range []byte("SEND\nreceipt:r\ndestination:/app/chat/" + lobby + "\ncontent-length:4\n\na\x00b\x00\x00") {
+		s.Write("%c", b)
+	}
+	assert.Equal(t, "malformed_json", s.Expect("RECEIPT").Headers["error"])
+	s.Quiet()
 }
 
 func TestHeartBeats(t *testing.T) {

@@ -2,6 +2,7 @@ package stomp
 
 import (
 	"bufio"
+	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -40,7 +41,9 @@ type inbound struct {
 	doorstep [256]byte
 	arrived  []byte
 	// partial is the start of a STOMP frame, which can span WebSocket messages.
-	partial    []byte
+	partial []byte
+	// awaited is its whole size, if it has declared one. Its head is not parsed again for each byte of its body.
+	awaited    int
 	fragmented bool
 	anonymous  int
 }
@@ -97,16 +100,17 @@ func (s *socket) consume() (err error) {
 	for w.reader.Reset(s); err == nil && w.reader.Buffered()+len(s.arrived) > 0; {
 		err = s.readFrame(w)
 	}
-	if posting := s.postSends(); err == nil {
-		err = posting
-	}
+	s.postSends()
 	return err
 }
 
 func (s *socket) readFrame(w *workspace) error {
 	header, err := ws.ReadHeaderBuffer(w.reader, w.header[:])
-	if err == nil {
+	switch {
+	case err == nil:
 		err = s.checkHeader(header)
+	case errors.Is(err, ws.ErrHeaderLengthMSB):
+		err = tooLarge()
 	}
 	if err != nil {
 		return err
@@ -146,15 +150,18 @@ func (s *socket) checkHeader(header ws.Header) error {
 func (s *socket) readStream(input []byte) error {
 	continued := len(s.partial) > 0
 	if continued {
-		input = append(s.partial, input...)
+		if input = append(s.partial, input...); len(input) < s.awaited {
+			s.partial = input
+			return nil
+		}
 	}
 	for {
-		f, rest, err := parse(input)
+		f, rest, awaited, err := parse(input)
 		if err != nil {
 			return err
 		}
 		if f == nil {
-			if s.partial = rest; !continued || len(rest) == 0 {
+			if s.partial, s.awaited = rest, awaited; !continued || len(rest) == 0 {
 				s.partial = append([]byte(nil), rest...)
 			}
 			return nil

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"strconv"
 
 	"github.com/go-json-experiment/json"
@@ -51,16 +50,16 @@ func (s *socket) send(f *frame) error {
 	if next.unreadable = s.hub.decoder.Decode(f.body, &body); next.unreadable == nil {
 		next.Text, next.Key = body.Text, body.Key
 	}
-	if s.sends = append(s.sends, next); len(s.sends) < sendsAtOnce {
-		return nil
+	if s.sends = append(s.sends, next); len(s.sends) == sendsAtOnce {
+		s.postSends()
 	}
-	return s.postSends()
+	return nil
 }
 
-func (s *socket) postSends() error {
+func (s *socket) postSends() {
 	sends := s.sends
 	if s.sends = nil; len(sends) == 0 {
-		return nil
+		return
 	}
 	posts := make([]chat.Post, 0, len(sends))
 	for _, each := range sends {
@@ -78,18 +77,17 @@ func (s *socket) postSends() error {
 		}
 		if result.Err == nil {
 			s.acknowledge(each.receipt, header{"seq", strconv.FormatInt(result.Value.Seq, 10)})
-		} else if err := s.refuse(each, result.Err); err != nil {
-			return err
+		} else {
+			s.refuse(each, result.Err)
 		}
 	}
-	return nil
 }
 
 // refuse gives the reason in every way that is open, since an ERROR would close the socket.
-func (s *socket) refuse(refused send, cause error) error {
+func (s *socket) refuse(refused send, cause error) {
 	reason := refusal{Type: "chat.refused", Destination: refused.destination, Receipt: refused.receipt, Key: refused.Key, Problem: web.ProblemOf(cause)}
 	if reason.Unexpected() {
-		return &refusedFrame{cause, refused.receipt}
+		s.hub.Log.Error("a chat message failed", "player", s.caller.Load().Player.String(), "error", cause)
 	}
 	wait := header{name: "retry-after-ms"}
 	if known, ok := errors.AsType[*fault.Error](cause); ok && known.RetryAfter > 0 {
@@ -101,12 +99,8 @@ func (s *socket) refuse(refused send, cause error) error {
 		to = cmp.Or(to, s.subscriptionTo(refused.To))
 	}
 	if to != nil {
-		body, err := json.Marshal(reason, jsontext.AllowInvalidUTF8(true))
-		if err != nil {
-			return fmt.Errorf("encode a refusal: %w", err)
-		}
+		body, _ := json.Marshal(reason, jsontext.AllowInvalidUTF8(true)) // It has only text, numbers and times.
 		to.Deliver(body)
 	}
 	s.acknowledge(refused.receipt, header{"error", reason.Code}, wait)
-	return nil
 }

@@ -55,9 +55,7 @@ func (s *socket) obey(f *frame) error {
 		return s.send(f)
 	}
 	// Frames take effect, and are answered, in the order in which they came.
-	if err := s.postSends(); err != nil {
-		return err
-	}
+	s.postSends()
 	switch f.command {
 	case "SUBSCRIBE":
 		return s.subscribe(caller.Player, f)
