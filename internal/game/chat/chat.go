@@ -126,13 +126,14 @@ func (s *Service) prune(ctx context.Context) error {
 func (s *Service) declarePrivacy() {
 	const (
 		conversation = "player_id = $1 OR other_id = $1"
-		partners     = "array(SELECT CASE WHEN r.player_id = $1 THEN r.other_id ELSE r.player_id END FROM chat_rooms r WHERE r.player_id = $1 OR r.other_id = $1)"
+		partner      = "CASE WHEN player_id = $1 THEN other_id ELSE player_id END"
+		partners     = "array(SELECT " + partner + " FROM chat_rooms WHERE " + conversation + ")"
 	)
 	s.frame.Personal.Declare(
-		privacy.Rule{Table: "chat_rooms", Match: conversation},
+		privacy.Rule{Table: "chat_rooms", Match: conversation, Section: "conversations", Order: "room", Columns: []string{partner + " AS with_player", "active_at"}},
 		privacy.Rule{Table: "events", Match: "player_id = ANY(" + partners + ") AND type = '" + directTopic + "' AND (payload->>'senderId')::uuid = $1"},
 		privacy.Rule{
-			Table: "chat_entries", Match: "room = ANY(array(SELECT r.room FROM chat_rooms r WHERE r.player_id = $1 OR r.other_id = $1))",
+			Table: "chat_entries", Match: "room = ANY(array(SELECT room FROM chat_rooms WHERE " + conversation + "))",
 			Before: func(ctx context.Context, tx *pg.Tx, gone id.ID) error {
 				return db.New(tx).ChatConversationsLock(ctx, gone)
 			},

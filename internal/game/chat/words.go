@@ -32,6 +32,9 @@ func declareWordLists(store *settings.Store) *settings.Kind[WordList] {
 	})
 }
 
+// isControl includes the right-to-left override, which shows a word that the lists would see backwards.
+func isControl(r rune) bool { return unicode.IsControl(r) && !unicode.IsSpace(r) || r == '\u202e' }
+
 // clean returns a message's text as it is stored.
 func (s *Service) clean(text string) (string, error) {
 	text, most := strings.TrimSpace(text), s.rules.Only().MaxLength
@@ -40,7 +43,7 @@ func (s *Service) clean(text string) (string, error) {
 		return "", fault.New(fault.Invalid, "message_too_long", "may have at most %d characters, in %d bytes", most, maxTextBytes).At("text")
 	case !player.HasVisible(text):
 		return "", fault.Field("text", "expected something to read")
-	case strings.ContainsFunc(text, func(r rune) bool { return unicode.IsControl(r) && !unicode.IsSpace(r) }):
+	case strings.ContainsFunc(text, isControl):
 		return "", fault.Field("text", "cannot contain control characters")
 	}
 	// Those that refuse come first, so that no mask hides a word from them.

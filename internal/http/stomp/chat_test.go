@@ -80,6 +80,7 @@ func TestARefusedMessageGetsAReasonAndKeepsTheSocket(t *testing.T) {
 		`{"text":"e` + strings.Repeat("\u0301", 5000) + `"}`: "message_too_long",
 		`{"text":" \u200b\u3164 "}`:                          "invalid_field",
 		`{"text":"a\u001b[2J"}`:                              "invalid_field",
+		`{"text":"\u202enrad"}`:                              "invalid_field",
 		`{"text":"a\u0000"}`:                                 "invalid_text",
 		`{"text":7}`:                                         "invalid_field",
 		`{"text":"DARN gold!"}`:                              "forbidden_word",
@@ -104,6 +105,11 @@ func TestARefusedMessageGetsAReasonAndKeepsTheSocket(t *testing.T) {
 	p.Post(lobbyPath, `{"text":"hi"}`).Fails(http.StatusForbidden, "muted")
 	g.Advance("1h")
 	assert.Equal(t, "3", onlyTopic.Say(lobby, "back")["seq"])
+
+	g.ExpectErrors = true
+	g.Exec("ALTER TABLE chat_entries ADD CHECK (text <> 'unstorable')")
+	assert.Equal(t, "internal", onlyTopic.Say(lobby, "unstorable")["error"])
+	assert.Equal(t, "4", onlyTopic.Say(lobby, "still here")["seq"])
 }
 
 func TestAKeyMakesAMessageSafeToRepeat(t *testing.T) {
@@ -137,6 +143,7 @@ func TestDirectMessages(t *testing.T) {
 	e.Say("direct/"+bob.ID, "hello")
 	first := bob.Get("/v1/conversations?limit=1").Has("conversations.#.playerId", "[%q]", eve.ID)
 	bob.Get("/v1/conversations?cursor="+first.Text("next")).Has("conversations.#.playerId", "[%q]", ada.ID).Has("conversations.0.head", "1")
+	g.Ops.Get("/ops/v1/players/"+ada.ID+"/export").Has("data.conversations.#.withPlayer", "[%q]", bob.ID).Has("data.chat.#.text", `["psst"]`)
 
 	assert.Equal(t, "room_not_found", a.Say("direct/"+ada.ID, "me")["error"])
 	assert.Equal(t, "player_not_found", a.Say("direct/"+id.New().String(), "anyone?")["error"])
