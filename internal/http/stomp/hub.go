@@ -130,12 +130,12 @@ func (h *Hub) seat(s *socket, player id.ID) {
 	h.Presence.Enter(player)
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	own := append(h.byPlayer[player], s)
-	if float64(len(own)) > max(socketsPerPlayer*h.LimitFactor, 1) {
+	own := h.byPlayer[player]
+	if float64(len(own)+1) > max(socketsPerPlayer*h.LimitFactor, 1) {
 		own[0].end(fault.New(fault.Conflict, "too_many_sockets", "this player has opened too many others"))
 		own = slices.Delete(own, 0, 1)
 	}
-	h.byPlayer[player] = own
+	h.byPlayer[player] = append(own, s)
 }
 
 func (h *Hub) unseat(s *socket, player id.ID) {

@@ -1,6 +1,7 @@
 package stomp_test
 
 import (
+	"io"
 	"net"
 	"net/http"
 	"net/url"
@@ -97,9 +98,9 @@ func TestABadFrameGetsAnErrorAndAClose(t *testing.T) {
 	require.NoError(t, err)
 	_, err = raw.Write([]byte("\x81" + strings.Repeat("\xff", 13)))
 	require.NoError(t, err)
-	answer, err := ws.ReadFrame(raw)
+	answer, err := io.ReadAll(raw)
 	require.NoError(t, err)
-	assert.Contains(t, string(answer.Payload), "message:frame_too_large", "a length that overflows")
+	assert.Contains(t, string(answer), "message:frame_too_large", "a length that overflows")
 
 	greedy := p.Connect()
 	for i := range 64 {

@@ -39,13 +39,14 @@ type refusal struct {
 }
 
 func (s *socket) send(f *frame) error {
-	next, ok := send{destination: f.get("destination"), receipt: f.get("receipt")}, false
-	if next.To, ok = addressIn(next.destination, chatInboxes); !ok {
+	to, ok := addressIn(f.get("destination"), chatInboxes)
+	if !ok {
 		return noDestination(chatInboxes + "{module}/{id}")
 	}
 	if f.get("transaction") != "" {
 		return unsupported("a transaction")
 	}
+	next := send{Post: chat.Post{To: to}, destination: f.get("destination"), receipt: f.get("receipt")}
 	var body gameapi.ChatText
 	if next.unreadable = s.hub.decoder.Decode(f.body, &body); next.unreadable == nil {
 		next.Text, next.Key = body.Text, body.Key

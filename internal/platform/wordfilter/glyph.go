@@ -38,11 +38,12 @@ var plain = map[rune]string{'ß': "ss", 'æ': "ae", 'œ': "oe", 'ø': "o", 'ł':
 // fold returns every visible character of the text.
 func fold(text string) []glyph {
 	glyphs := make([]glyph, 0, utf8.RuneCountInString(text))
-	for from, to := 0, 0; from < len(text); from = to {
-		to = from + characterSize(text[from:])
+	for from := 0; from < len(text); {
+		to := from + characterSize(text[from:])
 		for _, r := range norm.NFKC.String(text[from:to]) {
 			glyphs = appendFolded(glyphs, r, from, to)
 		}
+		from = to
 	}
 	return glyphs
 }
