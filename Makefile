@@ -3,7 +3,8 @@ RACE ?= $(shell [ "$$(go env CGO_ENABLED)" = 1 ] && command -v "$$(go env CC)" >
 # Each tool is a module of its own, so that its dependencies stay out of the server's.
 SQLC  = CGO_ENABLED=0 go tool -modfile=tools/sqlc/go.mod sqlc
 TEMPL = CGO_ENABLED=0 go tool -modfile=tools/templ/go.mod templ
-LINT  = CGO_ENABLED=0 go tool -modfile=tools/lint/go.mod golangci-lint
+# The checks compile as the tests do, so that they share one build.
+LINT  = GOFLAGS="$$(go env GOFLAGS) $(RACE)" "$$(CGO_ENABLED=0 go tool -modfile=tools/lint/go.mod -n golangci-lint)"
 
 .PHONY: help run build test lint generate verify postgres redis chromium stompjs
 
@@ -17,10 +18,10 @@ build: ## Build bin/guildhall
 	CGO_ENABLED=0 go build -o bin/guildhall ./cmd/server
 
 test: postgres redis chromium stompjs ## Run every test, on real PostgreSQL and Redis and in a real browser
-	go test $(RACE) ./...
+	go test $(RACE) -vet=off ./...
 
 lint: ## Run go vet and golangci-lint, and check the console's script and stylesheet
-	go vet ./...
+	go vet $(RACE) ./...
 	$(LINT) run ./...
 	tools/web/lint.sh
 
@@ -33,7 +34,7 @@ verify: postgres ## Check that generated code and go.mod are fresh, and that Pos
 	$(SQLC) diff
 	$(TEMPL) generate -check -log-level warn -path internal/http/console
 	go mod tidy -diff
-	go run ./tools/withdb env $(SQLC) vet
+	go run $(RACE) ./tools/withdb env $(SQLC) vet
 
 postgres:
 	@tools/postgres.sh

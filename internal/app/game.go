@@ -217,7 +217,7 @@ func (g *Game) buildFeatures(ctx context.Context) (err error) {
 	g.Templates = phrase.New(g.Frame)
 	f.Push = push.New(g.Frame, f.Players, g.Templates, pushProviders(g.config, g.dialer))
 
-	f.Players.Doors = player.Doors{Build: f.Builds.Admit, Ban: f.Bans.Blocks, Mute: f.Bans.Mutes}
+	f.Players.Doors = player.Doors{Build: f.Builds.Admit, Ban: f.Bans.Blocks, Mute: f.Bans.Mutes, Nickname: f.Chat.CheckNickname}
 	f.Profiles.Inspect = fraud.New(g.Frame, f.Profiles, f.Bans).Inspect
 	f.Bans.Changed = f.Leaderboards.Review
 	return nil

@@ -24,7 +24,7 @@ type WordList struct {
 
 func declareWordLists(store *settings.Store) *settings.Kind[WordList] {
 	return settings.Declare(store, settings.Spec[WordList]{
-		Kind: "word-list", Summary: "Words that are masked or refused in chat", WhenPaused: "Its words pass.",
+		Kind: "word-list", Summary: "Words that are masked or refused in chat, and refused in nicknames", WhenPaused: "Its words pass.",
 		Prepare: func(_ string, list *WordList) (err error) {
 			list.filter, err = wordfilter.New(list.Words, list.Allowed)
 			return err
@@ -47,17 +47,35 @@ func (s *Service) clean(text string) (string, error) {
 		return "", fault.Field("text", "cannot contain control characters")
 	}
 	// Those that refuse come first, so that no mask hides a word from them.
+	if _, found := s.mask(text, true); found {
+		return "", forbiddenWord().At("text")
+	}
+	text, _ = s.mask(text, false)
+	return text, nil
+}
+
+// CheckNickname refuses one that has a word of any list, since it stands beside every message.
+func (s *Service) CheckNickname(nickname string) error {
 	for _, refusing := range []bool{true, false} {
-		for _, name := range s.words.Names() {
-			list := s.words.Get(name)
-			if list == nil || list.Refuse != refusing || s.words.Paused(name) {
-				continue
-			}
-			var found bool
-			if text, found = list.filter.Mask(text); found && refusing {
-				return "", fault.New(fault.Invalid, "forbidden_word", "contains a word that is not allowed").At("text")
-			}
+		if _, found := s.mask(nickname, refusing); found {
+			return forbiddenWord().At("nickname")
 		}
 	}
-	return text, nil
+	return nil
+}
+
+// mask applies the lists that refuse, or those that do not.
+func (s *Service) mask(text string, refusing bool) (masked string, found bool) {
+	for _, name := range s.words.Names() {
+		if list := s.words.Get(name); list != nil && list.Refuse == refusing && !s.words.Paused(name) {
+			var listed bool
+			text, listed = list.filter.Mask(text)
+			found = found || listed
+		}
+	}
+	return text, found
+}
+
+func forbiddenWord() *fault.Error {
+	return fault.New(fault.Invalid, "forbidden_word", "contains a word that is not allowed")
 }

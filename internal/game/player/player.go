@@ -49,6 +49,8 @@ type Doors struct {
 	Build func(player id.ID, client token.Client) error
 	// Ban turns away a blocked player, and Mute one who may put nothing in front of others.
 	Ban, Mute func(player id.ID) *fault.Error
+	// Nickname judges the words of a new one.
+	Nickname func(string) error
 }
 
 // Service is the players of one game.

@@ -1,6 +1,7 @@
 package player
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -93,7 +94,7 @@ func (s *Service) Rename(ctx context.Context, player id.ID, nickname string) (Pr
 		return Profile{}, muted
 	}
 	nickname = strings.TrimSpace(nickname)
-	if err := checkNickname(nickname, s.rules.Only().NicknameMaxLength); err != nil {
+	if err := cmp.Or(checkNickname(nickname, s.rules.Only().NicknameMaxLength), s.Doors.Nickname(nickname)); err != nil {
 		return Profile{}, err
 	}
 	row, err := db.New(s.frame.DB.Main).PlayerRename(ctx, db.PlayerRenameParams{ID: player, Nickname: nickname})

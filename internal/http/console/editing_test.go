@@ -1,6 +1,7 @@
 package console_test
 
 import (
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -124,4 +125,13 @@ func TestADeletedSettingIsRestoredFromItsHistory(t *testing.T) {
 	restored := v.get(root + "/settings/leaderboard/b").is(200).says("deleted").press("Roll back to version 1").is(200)
 	g.Ops.Get("/ops/v1/config/leaderboard/b").Has("[version,value.minScore]", "[3,1]")
 	assert.NotContains(t, restored.body, "Roll back to version 2", "that would delete it in one click")
+}
+
+func TestALongListIsEditedAsYAML(t *testing.T) {
+	g := apptest.New(t)
+	g.Set("word-list/long", `{"words":[`+strings.Repeat(`"darn",`, 12_000)+`"heck"]}`)
+	opened := signIn(t, g, "ada@example.com", staff.LiveOps).get(root + "/settings/word-list/long")
+	opened.press("Form").is(422).says("too many items")
+	opened.press("Review changes", "yaml", "words: [gosh"+strings.Repeat(", darn", 12_000)+"]").press("Publish", "reason", "why").is(200)
+	g.Ops.Get("/ops/v1/config/word-list/long").Has("value.words.[0,#]", `["gosh",12001]`)
 }

@@ -1,6 +1,7 @@
 package console
 
 import (
+	"bytes"
 	"cmp"
 	"crypto/rand"
 	"errors"
@@ -44,6 +45,9 @@ type editor struct {
 
 func (e *editor) key() settings.Key { return settings.Key{Kind: e.kind.Name, Name: e.name} }
 
+// fitsForm is false for a long list, such as one of words, which would take an input for each item.
+func (e *editor) fitsForm() bool { return bytes.Count(e.value, []byte(",")) < 1000 }
+
 func (v *visit) newEditor(name string) (*editor, error) {
 	kind, err := v.Settings.Kind(v.actor, v.r.PathValue("kind"))
 	if err != nil {
@@ -70,7 +74,11 @@ func (v *visit) openSetting() error {
 	if err != nil {
 		return err
 	}
-	e.base, e.fields = e.current.Version, form.New(e.kind.Form, "value", e.current.Value, v.zone())
+	if e.base, e.value = e.current.Version, e.current.Value; e.fitsForm() {
+		e.fields = form.New(e.kind.Form, "value", e.value, v.zone())
+	} else if _, err := v.step(e, "yaml"); err != nil {
+		return err
+	}
 	return v.showEditor(e)
 }
 
@@ -111,6 +119,8 @@ func (v *visit) step(e *editor, op string) (answered bool, err error) {
 	case op == "yaml":
 		e.asYAML = true
 		return false, e.keepAsYAML()
+	case op == "form" && !e.fitsForm():
+		return false, fault.Field("value", "has too many items for the form")
 	case op == "form":
 		// A form has no place for a value that its schema refuses, and would drop it.
 		if err := fault.Under("value", e.kind.Check(e.value)); err != nil {

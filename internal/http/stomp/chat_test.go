@@ -95,6 +95,7 @@ func TestARefusedMessageGetsAReasonAndKeepsTheSocket(t *testing.T) {
 	s.Say(lobby, "你是傻 逼吗 darn")
 	p.Get(lobbyPath).Has("entries.#.text", `["一二三四五六七八九十一👨‍👩‍👧","你是***吗 ****"]`)
 
+	p.Patch("/v1/me", `{"nickname":"大傻逼"}`).Fails(http.StatusUnprocessableEntity, "forbidden_word").At("nickname")
 	g.Pause("chat/default")
 	assert.Equal(t, "paused", s.Say(lobby, "hi")["error"])
 	g.Resume("chat/default")

@@ -63,7 +63,10 @@ func (s *socket) push(p parcel) {
 	if s.ended {
 		return
 	}
-	s.queue, s.queuedBytes, s.quiet = append(s.queue, p), s.queuedBytes+p.weight(), 0
+	// A pong is no sign of life to STOMP.
+	if s.queue, s.queuedBytes = append(s.queue, p), s.queuedBytes+p.weight(); p.op != ws.OpPong {
+		s.quiet = 0
+	}
 	if !s.writing {
 		s.writing = true
 		s.unwritten.Add(1)

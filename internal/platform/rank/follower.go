@@ -138,7 +138,7 @@ func (f *Follower) answer(ctx context.Context, request Request, want Position, a
 		}
 		f.unready.Store(true)
 	}
-	f.Repair()
+	defer f.Repair() // Afterwards, since requests wait for the standby to load and not for the repair.
 	f.monitor.fallbacks.Add(float64(askers))
 	return f.standby.answer(ctx, request, want)
 }
