@@ -19,7 +19,7 @@ import (
 const apns = "apns"
 
 var (
-	apnsToken = regexp.MustCompile(`^([0-9a-f]{2}){16,256}$`)
+	apnsToken = regexp.MustCompile(`^([0-9a-f]{2})+$`)
 	fcmToken  = regexp.MustCompile(`^[\w:.-]{16,}$`)
 )
 
@@ -41,7 +41,7 @@ func (a Address) canonical() (Address, error) {
 		}
 		return a, nil
 	}
-	if a.Token = strings.ToLower(a.Token); !apnsToken.MatchString(a.Token) {
+	if a.Token = strings.ToLower(a.Token); len(a.Token) < 32 || len(a.Token) > 512 || !apnsToken.MatchString(a.Token) {
 		return a, fault.Field("token", "expected the bytes of an APNs device token as hex digits, with no spaces or brackets")
 	}
 	return a, nil

@@ -70,6 +70,8 @@ func (s *socket) postSends() {
 	}
 	ctx, cancel := context.WithTimeout(context.Background(), web.RequestTimeout)
 	defer cancel()
+	s.hub.writers.expect(1)
+	defer s.hub.writers.expect(-1)
 	results := s.hub.Chat.Post(ctx, s.caller.Load().Player, posts...)
 	for _, each := range sends {
 		result := batch.Result[chat.Entry]{Err: each.unreadable}

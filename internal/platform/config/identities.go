@@ -26,7 +26,7 @@ const (
 
 var (
 	botTokenPattern      = regexp.MustCompile(`^(\d+):[\w-]+$`)
-	webhookSecretPattern = regexp.MustCompile(`^[\w-]{16,256}$`)
+	webhookSecretPattern = regexp.MustCompile(`^[\w-]{16,}$`)
 )
 
 // Identities says where players may prove who they are.
@@ -150,7 +150,7 @@ func (t Telegram) check() error {
 		return fault.Field("publicKey", "expected an Ed25519 key as 64 hex digits")
 	case t.WebhookSecret != "" && token == nil:
 		return fault.Field("webhookSecret", "is of no use without a botToken")
-	case t.WebhookSecret != "" && !webhookSecretPattern.MatchString(t.WebhookSecret):
+	case t.WebhookSecret != "" && (len(t.WebhookSecret) > 256 || !webhookSecretPattern.MatchString(t.WebhookSecret)):
 		return fault.Field("webhookSecret", "expected 16 to 256 letters, digits, _ and -")
 	}
 	return optionalURL("baseUrl", t.BaseURL)

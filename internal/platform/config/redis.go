@@ -9,7 +9,7 @@ import (
 	"github.com/guildhall/guildhall/internal/platform/rds"
 )
 
-var redisPrefix = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9_.:-]{0,127}$`)
+var redisPrefix = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9_.:-]*$`)
 
 // Redis lets several processes serve a game.
 type Redis struct {
@@ -22,7 +22,7 @@ func (r *Redis) check() error {
 	if err := rds.CheckURL(r.URL); err != nil {
 		return fault.Field("redis.url (GUILDHALL_REDIS_URL)", "%s", err)
 	}
-	if !redisPrefix.MatchString(r.Prefix) {
+	if len(r.Prefix) > 128 || !redisPrefix.MatchString(r.Prefix) {
 		return fault.Field("redis.prefix (GUILDHALL_REDIS_PREFIX)", "expected a name that no other game has, of letters, digits and _ . : -")
 	}
 	return nil

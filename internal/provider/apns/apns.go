@@ -24,8 +24,8 @@ const (
 
 // Both come from players. Junk would fail on the way, and so open the circuit breaker for everyone.
 var (
-	deviceToken = regexp.MustCompile(`^([0-9a-fA-F]{2}){1,256}$`)
-	bundleID    = regexp.MustCompile(`^[\w.-]{1,255}$`)
+	deviceToken = regexp.MustCompile(`^([0-9a-fA-F]{2})+$`)
+	bundleID    = regexp.MustCompile(`^[\w.-]+$`)
 )
 
 // Client is a provider.Pusher. It is safe for concurrent use.
@@ -64,7 +64,7 @@ func New(c config.APNs, production, sandbox *http.Client) *Client {
 func (c *Client) Push(ctx context.Context, push provider.Push) error {
 	push.Package = cmp.Or(push.Package, c.bundleID)
 	switch {
-	case !deviceToken.MatchString(push.Token):
+	case len(push.Token) > 512 || !deviceToken.MatchString(push.Token):
 		return egress.Refused("an APNs token is an even number of hex digits, and this is not")
 	case !bundleID.MatchString(push.Package):
 		return egress.Refused("the device named no valid bundle id; push.apns.bundleId is for those that name none")
