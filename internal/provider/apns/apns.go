@@ -66,7 +66,7 @@ func (c *Client) Push(ctx context.Context, push provider.Push) error {
 	switch {
 	case len(push.Token) > 512 || !deviceToken.MatchString(push.Token):
 		return egress.Refused("an APNs token is an even number of hex digits, and this is not")
-	case !bundleID.MatchString(push.Package):
+	case len(push.Package) > 255 || !bundleID.MatchString(push.Package):
 		return egress.Refused("the device named no valid bundle id; push.apns.bundleId is for those that name none")
 	}
 	body, err := encode(push)
