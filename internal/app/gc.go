@@ -8,7 +8,7 @@ import (
 	"github.com/guildhall/guildhall/internal/platform/config"
 )
 
-const gcPercent = 200
+const gcPercent = 250
 
 // TuneGC trades memory for fewer collections, within the container's limit. GOGC and GOMEMLIMIT win.
 func TuneGC(env config.Env) {
