@@ -82,7 +82,7 @@ func TestBroadcastsTakeTurns(t *testing.T) {
 	addReaders(g, 2)
 	g.Set("telegram/default", `{"perSecond":1}`)
 	sendAt(g, firstSlot)
-	assert.Equal(t, []telegramtest.Message{{"1001", "Daily", ""}, {"1001", "News", ""}, {"1002", "Daily", ""}, {"1002", "News", ""}}, g.Bot.Delivered())
+	assert.Equal(t, []telegramtest.Message{{User: "1001", Text: "Daily"}, {User: "1001", Text: "News"}, {User: "1002", Text: "Daily"}, {User: "1002", Text: "News"}}, g.Bot.Delivered())
 }
 
 func TestEachAnswerHasItsOutcomeAndOnlyAStartUndoesAStop(t *testing.T) {

@@ -91,7 +91,7 @@ func TestOnlyTwoAnswersMeanADeadToken(t *testing.T) {
 	const dead, refused = -2, -1
 	since := time.UnixMilli(1800000000123).UTC()
 	for answer, want := range map[apnstest.Answer]time.Duration{
-		{410, "Unregistered", since}: dead, {Status: 410, Reason: "ExpiredToken"}: dead,
+		{Status: 410, Reason: "Unregistered", Since: since}: dead, {Status: 410, Reason: "ExpiredToken"}: dead,
 		{Status: 410}: refused, {Status: 404, Reason: "Unregistered"}: refused, {Status: 400, Reason: "BadDeviceToken"}: refused,
 		{Status: 400, Reason: "DeviceTokenNotForTopic"}: refused, {Status: 403, Reason: "Forbidden"}: refused,
 		{Status: 413, Reason: "PayloadTooLarge"}: refused, {Status: 400, Reason: "IdleTimeout"}: time.Minute,

@@ -74,13 +74,13 @@ func TestOnlyUnregisteredMeansADeadToken(t *testing.T) {
 	for answer, want := range map[fcmtest.Answer]time.Duration{
 		fcmtest.Unregistered(): dead,
 		{Status: 404}:          refused, {Status: 404, Word: "NOT_FOUND"}: refused,
-		{400, "INVALID_ARGUMENT", "INVALID_ARGUMENT", "message.token", 0}:    refused,
-		{403, "PERMISSION_DENIED", "SENDER_ID_MISMATCH", "", 0}:              refused,
-		{401, "UNAUTHENTICATED", "THIRD_PARTY_AUTH_ERROR", "", 0}:            refused,
-		{429, "RESOURCE_EXHAUSTED", "QUOTA_EXCEEDED", "", time.Second}:       time.Minute,
-		{429, "RESOURCE_EXHAUSTED", "QUOTA_EXCEEDED", "", 300 * time.Second}: 5 * time.Minute,
-		{503, "UNAVAILABLE", "UNAVAILABLE", "", 7 * time.Second}:             7 * time.Second,
-		{500, "INTERNAL", "INTERNAL", "", 0}:                                 0, {Status: 502}: 0,
+		{Status: 400, Word: "INVALID_ARGUMENT", Code: "INVALID_ARGUMENT", Field: "message.token"}:        refused,
+		{Status: 403, Word: "PERMISSION_DENIED", Code: "SENDER_ID_MISMATCH"}:                             refused,
+		{Status: 401, Word: "UNAUTHENTICATED", Code: "THIRD_PARTY_AUTH_ERROR"}:                           refused,
+		{Status: 429, Word: "RESOURCE_EXHAUSTED", Code: "QUOTA_EXCEEDED", RetryAfter: time.Second}:       time.Minute,
+		{Status: 429, Word: "RESOURCE_EXHAUSTED", Code: "QUOTA_EXCEEDED", RetryAfter: 300 * time.Second}: 5 * time.Minute,
+		{Status: 503, Word: "UNAVAILABLE", Code: "UNAVAILABLE", RetryAfter: 7 * time.Second}:             7 * time.Second,
+		{Status: 500, Word: "INTERNAL", Code: "INTERNAL"}:                                                0, {Status: 502}: 0,
 	} {
 		server.Script(device, answer)
 		err := c.Push(t.Context(), hello())
