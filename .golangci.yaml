@@ -78,6 +78,12 @@ linters:
             - github.com/guildhall/guildhall/internal/provider
           deny:
             - { pkg: github.com/guildhall/guildhall/internal, desc: a feature does not know how it is served }
+        signin:
+          files: ["**/internal/game/signin/**", "!$test"]
+          deny:
+            - { pkg: github.com/guildhall/guildhall/internal/game/reward, desc: sign-in records a fact and knows nothing of rewards }
+            - { pkg: github.com/guildhall/guildhall/internal/game/quest, desc: sign-in records a fact and knows nothing of rewards }
+            - { pkg: github.com/guildhall/guildhall/internal/game/inbox, desc: sign-in gives nothing }
         http:
           files: ["**/internal/http/**", "!$test"]
           deny:

@@ -15,6 +15,7 @@ import (
 	"github.com/guildhall/guildhall/internal/app/apptest"
 	"github.com/guildhall/guildhall/internal/platform/config"
 	"github.com/guildhall/guildhall/internal/platform/pg/pgtest"
+	"github.com/guildhall/guildhall/internal/platform/rds/redistest"
 	"github.com/guildhall/guildhall/internal/provider/webhook/webhooktest"
 )
 
@@ -45,7 +46,7 @@ func TestAServerThatWouldSplitOrMixGamesIsRefused(t *testing.T) {
 	require.NoError(t, tryJoining(t, g, time.Minute, func(c *config.Game) { c.Redis = &config.Redis{URL: g.Redis.URL, Prefix: "test:"} }))
 
 	g.Redis.Restart()
-	g.Eventually("the prefix is marked again", func() bool { return len(g.Redis.Raw.PubSubChannels(t.Context(), "test:owner:*").Val()) == 1 })
+	g.Eventually("the prefix is marked again", func() bool { return len(redistest.Raw(g.Redis).PubSubChannels(t.Context(), "test:owner:*").Val()) == 1 })
 	g.Stop()
 	require.NoError(t, tryJoining(t, g, time.Minute, otherDatabase), "nobody uses the prefix any more")
 	require.NoError(t, tryJoining(t, g, time.Minute, otherPrefix))
@@ -58,7 +59,7 @@ func TestAServerThatWouldSplitOrMixGamesIsRefused(t *testing.T) {
 
 func TestAWrongRedisPasswordStopsAServerAndAnAbsentRedisDoesNot(t *testing.T) {
 	g := apptest.New(t, apptest.WithRedis)
-	require.NoError(t, g.Redis.Raw.ConfigSet(t.Context(), "requirepass", "right").Err())
+	require.NoError(t, redistest.Raw(g.Redis).ConfigSet(t.Context(), "requirepass", "right").Err())
 	join := func(credentials, query string) error {
 		url := strings.Replace(g.Redis.URL, "//", "//"+credentials, 1) + query
 		return tryJoining(t, g, time.Minute, func(c *config.Game) { c.Redis = &config.Redis{URL: url, Prefix: "test"} })
@@ -74,7 +75,7 @@ func TestAWrongRedisPasswordStopsAServerAndAnAbsentRedisDoesNot(t *testing.T) {
 	assert.Contains(t, g.Log(), "starting without Redis")
 	g.Player().Get("/v1/me").OK()
 	g.Redis.Revive()
-	g.Eventually("the prefix is marked", func() bool { return len(g.Redis.Raw.PubSubChannels(t.Context(), "test:owner:*").Val()) == 1 })
+	g.Eventually("the prefix is marked", func() bool { return len(redistest.Raw(g.Redis).PubSubChannels(t.Context(), "test:owner:*").Val()) == 1 })
 }
 
 func TestServersShareLimitsAndEnvelopes(t *testing.T) {
@@ -114,7 +115,8 @@ func TestProcessesOfEachRoleActAsOneServer(t *testing.T) {
 	ops.As(issued.Text("token")).Get("/ops/v1/clock").Fails(401, "invalid_token")
 	ops.Put("/ops/v1/config/extraction/default", `{"value":{"fields":[{"name":"level","key":"k"}]}}`).OK()
 	file := ops.Do(http.MethodPost, "/ops/v1/files?public=true&name=news.txt", "news").Text("url")
-	assert.Equal(t, "news", api.Client(g.Guest).Get(file[strings.Index(file, "/files/"):]).OK().Body)
+	_, name, _ := strings.Cut(file, "/files/")
+	assert.Equal(t, "news", api.Client(g.Guest).Get("/files/"+name).OK().Body)
 	for _, server := range []*app.Server{g.Server, api.Server, front.Server} {
 		server.Games[0].Channels.Alert(t.Context(), "the same fault", "A fault", "", "")
 	}

@@ -17,6 +17,8 @@ import (
 	"github.com/guildhall/guildhall/internal/game/ban"
 	"github.com/guildhall/guildhall/internal/game/build"
 	"github.com/guildhall/guildhall/internal/game/chat"
+	"github.com/guildhall/guildhall/internal/game/event"
+	"github.com/guildhall/guildhall/internal/game/experiment"
 	"github.com/guildhall/guildhall/internal/game/feed"
 	"github.com/guildhall/guildhall/internal/game/fraud"
 	"github.com/guildhall/guildhall/internal/game/identity"
@@ -28,8 +30,12 @@ import (
 	"github.com/guildhall/guildhall/internal/game/presence"
 	"github.com/guildhall/guildhall/internal/game/profile"
 	"github.com/guildhall/guildhall/internal/game/push"
+	"github.com/guildhall/guildhall/internal/game/quest"
+	"github.com/guildhall/guildhall/internal/game/reward"
 	"github.com/guildhall/guildhall/internal/game/save"
+	"github.com/guildhall/guildhall/internal/game/signin"
 	"github.com/guildhall/guildhall/internal/game/social"
+	"github.com/guildhall/guildhall/internal/game/target"
 	"github.com/guildhall/guildhall/internal/game/telegram"
 	"github.com/guildhall/guildhall/internal/game/wallet"
 	"github.com/guildhall/guildhall/internal/http/console"
@@ -98,6 +104,7 @@ type Game struct {
 	fleet        *fleet.Service
 	backlog      *action.Action[struct{}, backlog.Backlog]
 	mail         *mail.Service
+	experiments  *experiment.Service
 	console      *console.Console
 	telegram     *telegram.Service
 	dialer       *egress.Dialer
@@ -152,6 +159,7 @@ func (g *Game) assemble(ctx context.Context, process Process) error {
 	webhook.Register(g.gameAPI, g.gate, g.telegram)
 	g.console = console.New(console.Parts{
 		Frame: g.Frame, Gate: g.gate, Access: g.Access, Players: g.Features.Players, Mail: g.mail, Stage: g.stage, Backlog: g.backlog,
+		Events: g.Features.Events, Rewards: g.Features.Rewards, Experiments: g.experiments,
 	})
 	g.opsAPI, g.opsDocument = opsapi.New(g.gate, g.Access, g.Actions)
 	return g.refresh(ctx)
@@ -204,7 +212,8 @@ func (g *Game) buildFeatures(ctx context.Context) (err error) {
 	if f.Players, err = player.New(ctx, g.Frame, token.NewSigner(g.config.Name, g.config.Secret, g.config.PreviousSecrets)); err != nil {
 		return err
 	}
-	f.Builds, f.Bans = build.New(g.Frame), ban.New(g.Frame)
+	g.experiments = experiment.New(g.Frame)
+	f.Builds, f.Bans = build.New(g.Frame, g.experiments), ban.New(g.Frame)
 	f.Identities = identity.New(g.Frame, f.Players, identityProviders(g.config.Identities, g.dialer, g.telegramWritable))
 	f.Wallets = wallet.New(g.Frame, f.Players)
 	f.Profiles = profile.New(g.Frame)
@@ -212,6 +221,10 @@ func (g *Game) buildFeatures(ctx context.Context) (err error) {
 	f.Inboxes = inbox.New(g.Frame, f.Wallets)
 	g.mail = mail.New(g.Frame, f.Players, f.Wallets, f.Inboxes)
 	f.Leaderboards = leaderboard.New(g.Frame, f.Players, f.Wallets, f.Inboxes, f.Bans)
+	targets := target.New(g.Frame, f.Profiles, f.Builds, g.experiments)
+	f.Events, f.SignIns = event.New(g.Frame, f.Players, targets), signin.New(g.Frame, f.Wallets)
+	f.Rewards = reward.New(g.Frame, f.Events, targets, f.Wallets, f.Inboxes)
+	f.Quests = quest.New(g.Frame, f.Events, targets, f.Wallets, f.Rewards)
 	f.Social = social.New(g.Frame, f.Players, f.Inboxes)
 	f.Chat, f.Presence = chat.New(g.Frame, f.Players, f.Social), presence.New(g.Frame, g.fleet)
 	g.Templates = phrase.New(g.Frame)

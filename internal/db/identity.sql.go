@@ -181,6 +181,15 @@ func (q *Queries) DeviceMove(ctx context.Context, arg DeviceMoveParams) error {
 	return err
 }
 
+const deviceTiesPrune = `-- name: DeviceTiesPrune :exec
+DELETE FROM device_ties WHERE tied_at < $1::timestamptz - interval '720 hours'
+`
+
+func (q *Queries) DeviceTiesPrune(ctx context.Context, now time.Time) error {
+	_, err := q.db.Exec(ctx, deviceTiesPrune, now)
+	return err
+}
+
 const devicesDrop = `-- name: DevicesDrop :exec
 DELETE FROM devices WHERE hash = ANY($1::bytea[]) AND player_id = $2
 `
@@ -210,6 +219,22 @@ UPDATE devices SET player_id = home_id, via = NULL, home_id = NULL, tag = gen_ra
 
 func (q *Queries) DevicesSendHome(ctx context.Context, hashes [][]byte) error {
 	_, err := q.db.Exec(ctx, devicesSendHome, hashes)
+	return err
+}
+
+const devicesTie = `-- name: DevicesTie :exec
+INSERT INTO device_ties (hash, player_id, tied_at)
+SELECT d.hash, d.player_id, $1::timestamptz FROM devices d WHERE d.hash = ANY($2::bytea[]) ORDER BY d.hash
+ON CONFLICT (hash, player_id) DO UPDATE SET tied_at = excluded.tied_at
+`
+
+type DevicesTieParams struct {
+	Now    time.Time
+	Hashes [][]byte
+}
+
+func (q *Queries) DevicesTie(ctx context.Context, arg DevicesTieParams) error {
+	_, err := q.db.Exec(ctx, devicesTie, arg.Now, arg.Hashes)
 	return err
 }
 

@@ -123,7 +123,7 @@ func (q *Queries) InboxExtend(ctx context.Context, arg InboxExtendParams) error 
 const inboxInsert = `-- name: InboxInsert :many
 INSERT INTO inbox_items (id, player_id, data, rewards, kind, source, title, body, paid_for, expires_at, created_at)
 SELECT unnest($1::uuid[]), unnest($2::uuid[]), unnest($3::jsonb[]), unnest($4::jsonb[]),
-       $5, $6, $7, $8, $9, $10, $11
+       $5, concat($6::text, unnest($7::text[])), $8, $9, $10, $11, $12
 ON CONFLICT (player_id, source) DO NOTHING
 RETURNING id
 `
@@ -135,6 +135,7 @@ type InboxInsertParams struct {
 	Rewards   [][]byte
 	Kind      string
 	Source    string
+	Suffixes  []string
 	Title     string
 	Body      string
 	PaidFor   bool
@@ -150,6 +151,7 @@ func (q *Queries) InboxInsert(ctx context.Context, arg InboxInsertParams) ([]id.
 		arg.Rewards,
 		arg.Kind,
 		arg.Source,
+		arg.Suffixes,
 		arg.Title,
 		arg.Body,
 		arg.PaidFor,

@@ -13,22 +13,33 @@ import (
 )
 
 const eventsGet = `-- name: EventsGet :many
-SELECT id, type, version, player_id, occurred_at, payload FROM events WHERE id = ANY($1::uuid[]) ORDER BY occurred_at, id
+SELECT id, type, version, by_client, player_id, occurred_at, payload FROM events WHERE id = ANY($1::uuid[]) ORDER BY occurred_at, id
 `
 
-func (q *Queries) EventsGet(ctx context.Context, ids []id.ID) ([]Event, error) {
+type EventsGetRow struct {
+	ID         id.ID
+	Type       string
+	Version    int32
+	ByClient   bool
+	PlayerID   id.ID
+	OccurredAt time.Time
+	Payload    []byte
+}
+
+func (q *Queries) EventsGet(ctx context.Context, ids []id.ID) ([]EventsGetRow, error) {
 	rows, err := q.db.Query(ctx, eventsGet, ids)
 	if err != nil {
 		return nil, err
 	}
 	defer rows.Close()
-	var items []Event
+	var items []EventsGetRow
 	for rows.Next() {
-		var i Event
+		var i EventsGetRow
 		if err := rows.Scan(
 			&i.ID,
 			&i.Type,
 			&i.Version,
+			&i.ByClient,
 			&i.PlayerID,
 			&i.OccurredAt,
 			&i.Payload,
@@ -44,28 +55,41 @@ func (q *Queries) EventsGet(ctx context.Context, ids []id.ID) ([]Event, error) {
 }
 
 const eventsInsert = `-- name: EventsInsert :many
-INSERT INTO events (id, type, version, player_id, occurred_at, payload)
-SELECT unnest($1::uuid[]), $2, $3, unnest($4::uuid[]), $5, unnest($6::jsonb[])
-ON CONFLICT DO NOTHING
-RETURNING id
+WITH fresh AS (
+    INSERT INTO events (id, type, version, by_client, player_id, occurred_at, payload, facts, revision)
+    SELECT w.id, $1, $2, $3, w.player_id, $4, w.payload, known.facts, known.revision
+    FROM (SELECT unnest($5::uuid[]) AS id, unnest($6::uuid[]) AS player_id, unnest($7::jsonb[]) AS payload) w
+    LEFT JOIN LATERAL (
+        SELECT facts::json AS facts, (SELECT g.settings_revision FROM game_state g) AS revision FROM player_facts(w.player_id, $4) facts LIMIT 1
+    ) known ON true
+    ON CONFLICT DO NOTHING
+    RETURNING id, revision
+), waiting AS (
+    INSERT INTO event_backlog (occurred_at, type, events)
+    SELECT $4, $1, array_agg(fresh.id) FROM fresh WHERE fresh.revision IS NOT NULL HAVING count(*) > 0
+)
+SELECT id FROM fresh
 `
 
 type EventsInsertParams struct {
-	IDs        []id.ID
 	Type       string
 	Version    int32
-	Players    []id.ID
+	ByClient   bool
 	OccurredAt time.Time
+	IDs        []id.ID
+	Players    []id.ID
 	Payloads   [][]byte
 }
 
+// Each event takes along its player's facts and the revision of the settings, and waits to be judged by them.
 func (q *Queries) EventsInsert(ctx context.Context, arg EventsInsertParams) ([]id.ID, error) {
 	rows, err := q.db.Query(ctx, eventsInsert,
-		arg.IDs,
 		arg.Type,
 		arg.Version,
-		arg.Players,
+		arg.ByClient,
 		arg.OccurredAt,
+		arg.IDs,
+		arg.Players,
 		arg.Payloads,
 	)
 	if err != nil {

@@ -125,13 +125,12 @@ type ChatReport struct {
 	CreatedAt  time.Time
 }
 
-type Event struct {
-	ID         id.ID
-	Type       string
-	Version    int32
-	PlayerID   id.ID
-	OccurredAt time.Time
-	Payload    []byte
+type EventHour struct {
+	Hour    time.Time
+	Type    string
+	Outcome string
+	Lag     int32
+	Events  int64
 }
 
 type LeaderboardPeriod struct {
@@ -209,6 +208,40 @@ type PushToken struct {
 	Language     string
 	Timezone     string
 	RegisteredAt time.Time
+}
+
+type QuestProgress struct {
+	PlayerID id.ID
+	Quest    string
+	Period   string
+	Count    int64
+	EndsAt   *time.Time
+	Claimed  []string
+}
+
+type RewardFunnel struct {
+	Day      time.Time
+	SignedIn int64
+	Granted  int64
+	Spent    int64
+}
+
+type RewardGrant struct {
+	ID         int64
+	EventID    id.ID
+	PlayerID   id.ID
+	OccurredAt time.Time
+	ReleaseAt  *time.Time
+	Day        time.Time
+	Degraded   bool
+	ByInbox    bool
+	Rule       string
+	State      string
+	Cause      string
+	Title      string
+	Rewards    []byte
+	Withheld   []byte
+	DecidedBy  *string
 }
 
 type ScheduledChange struct {

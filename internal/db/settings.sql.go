@@ -295,6 +295,44 @@ func (q *Queries) SettingHistory(ctx context.Context, arg SettingHistoryParams) 
 	return items, nil
 }
 
+const settingsAt = `-- name: SettingsAt :many
+SELECT DISTINCT ON (kind, name) kind, name, version, value
+FROM setting_versions WHERE revision <= $1
+ORDER BY kind DESC, name DESC, version DESC
+`
+
+type SettingsAtRow struct {
+	Kind    string
+	Name    string
+	Version int64
+	Value   []byte
+}
+
+func (q *Queries) SettingsAt(ctx context.Context, revision int64) ([]SettingsAtRow, error) {
+	rows, err := q.db.Query(ctx, settingsAt, revision)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []SettingsAtRow
+	for rows.Next() {
+		var i SettingsAtRow
+		if err := rows.Scan(
+			&i.Kind,
+			&i.Name,
+			&i.Version,
+			&i.Value,
+		); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
 const settingsBumpRevision = `-- name: SettingsBumpRevision :exec
 UPDATE game_state SET settings_revision = settings_revision + 1
 `
@@ -305,9 +343,9 @@ func (q *Queries) SettingsBumpRevision(ctx context.Context) error {
 }
 
 const settingsInsert = `-- name: SettingsInsert :exec
-INSERT INTO setting_versions (kind, name, version, value, author, reason, created_at)
+INSERT INTO setting_versions (kind, name, version, value, author, reason, created_at, revision)
 SELECT unnest($1::text[]), unnest($2::text[]), unnest($3::bigint[]), unnest($4::jsonb[]),
-       $5, $6, $7
+       $5, $6, $7, (SELECT settings_revision + 1 FROM game_state)
 `
 
 type SettingsInsertParams struct {

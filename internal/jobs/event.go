@@ -3,12 +3,15 @@ package jobs
 import (
 	"context"
 	"fmt"
+	"reflect"
 	"slices"
 	"time"
 
 	"github.com/go-json-experiment/json"
 
 	"github.com/guildhall/guildhall/internal/db"
+	"github.com/guildhall/guildhall/internal/platform/batch"
+	"github.com/guildhall/guildhall/internal/platform/expr"
 	"github.com/guildhall/guildhall/internal/platform/id"
 	"github.com/guildhall/guildhall/internal/platform/pg"
 )
@@ -19,15 +22,25 @@ type Event[Payload any] struct {
 	ID      id.ID
 	Player  id.ID
 	Payload Payload
-	// OccurredAt is set by Publish.
+	// OccurredAt is set by Publish, to the millisecond.
 	OccurredAt time.Time
 }
 
-// Topic is a type of event.
+// Type is a type of event.
+type Type struct {
+	Name    string
+	Version int32
+	// ByClient marks events that rest on a client's word.
+	ByClient bool
+	// Impersonal events have no player whom a rule could reward.
+	Impersonal bool
+	Payload    expr.Shape
+}
+
+// Topic is a type of event that the code declares.
 type Topic[Payload any] struct {
 	queue       *Queue
-	name        string
-	version     int32
+	of          *Type
 	subscribers []*Job[[]id.ID]
 }
 
@@ -38,56 +51,79 @@ type Relay interface {
 	Pass(ctx context.Context, tx *pg.Tx, topic string, events []id.ID) error
 }
 
-// Topics returns the name of every type of event.
-func (q *Queue) Topics() []string { return q.topics }
+// Types returns the types of event that the code declares.
+func (q *Queue) Types() []*Type { return q.types }
+
+// Topics returns the name of every type of event, the game's own included.
+func (q *Queue) Topics() []string {
+	return append(batch.Column(q.types, func(t *Type) string { return t.Name }), q.CustomTopics()...)
+}
 
 // NewTopic declares a type of event. Raise version when the meaning of Payload changes.
 func NewTopic[Payload any](q *Queue, name string, version int32) *Topic[Payload] {
-	q.topics = append(q.topics, name)
-	return &Topic[Payload]{queue: q, name: name, version: version}
+	t := &Topic[Payload]{queue: q, of: &Type{Name: name, Version: version, Payload: expr.ShapeOf(reflect.TypeFor[Payload]())}}
+	q.types = append(q.types, t.of)
+	return t
+}
+
+// ByClient sets the type's field of that name.
+func (t *Topic[Payload]) ByClient() *Topic[Payload] {
+	t.of.ByClient = true
+	return t
+}
+
+// Impersonal sets the type's field of that name.
+func (t *Topic[Payload]) Impersonal() *Topic[Payload] {
+	t.of.Impersonal = true
+	return t
 }
 
 // Wanted reports whether anyone subscribes. A hot path asks before it pays for publishing.
 func (t *Topic[Payload]) Wanted() bool {
-	return len(t.subscribers) > 0 || slices.ContainsFunc(t.queue.Relays, func(relay Relay) bool { return relay.Wants(t.name) })
+	return len(t.subscribers) > 0 || slices.ContainsFunc(t.queue.Relays, func(relay Relay) bool { return relay.Wants(t.of.Name) })
 }
 
 // Publish stores events in the transaction that caused them, with one job for each subscriber.
 func (t *Topic[Payload]) Publish(ctx context.Context, tx *pg.Tx, events []Event[Payload]) error {
-	if len(events) == 0 {
-		return nil
-	}
-	rows := db.EventsInsertParams{Type: t.name, Version: t.version, OccurredAt: t.queue.clock.Now()}
-	for _, event := range events {
-		payload, err := json.Marshal(event.Payload)
-		if err != nil {
-			return fmt.Errorf("encode a %s event: %w", t.name, err)
-		}
-		rows.IDs = append(rows.IDs, event.ID)
-		rows.Players = append(rows.Players, event.Player)
-		rows.Payloads = append(rows.Payloads, payload)
-	}
-	fresh, err := db.New(tx).EventsInsert(ctx, rows)
-	if err != nil {
-		return fmt.Errorf("store %s events: %w", t.name, err)
-	}
-	if len(fresh) == 0 {
-		return nil
+	fresh, err := Publish(ctx, t.queue, tx, t.of, events)
+	if err != nil || len(fresh) == 0 {
+		return err
 	}
 	for _, subscriber := range t.subscribers {
 		if err := subscriber.Enqueue(ctx, tx, fresh); err != nil {
 			return err
 		}
 	}
-	for _, relay := range t.queue.Relays {
-		if !relay.Wants(t.name) {
+	return nil
+}
+
+// Publish stores events of any type and tells the relays. It returns the ids of those that were new.
+func Publish[Payload any](ctx context.Context, q *Queue, tx *pg.Tx, of *Type, events []Event[Payload]) (fresh []id.ID, err error) {
+	if len(events) == 0 {
+		return nil, nil
+	}
+	rows := db.EventsInsertParams{Type: of.Name, Version: of.Version, ByClient: of.ByClient, OccurredAt: q.clock.Now().Truncate(time.Millisecond)}
+	for _, event := range events {
+		payload, err := json.Marshal(event.Payload)
+		if err != nil {
+			return nil, fmt.Errorf("encode a %s event: %w", of.Name, err)
+		}
+		rows.IDs = append(rows.IDs, event.ID)
+		rows.Players = append(rows.Players, event.Player)
+		rows.Payloads = append(rows.Payloads, payload)
+	}
+	if fresh, err = db.New(tx).EventsInsert(ctx, rows); err != nil {
+		return nil, fmt.Errorf("store %s events: %w", of.Name, err)
+	}
+	for _, relay := range q.Relays {
+		if len(fresh) == 0 || !relay.Wants(of.Name) {
 			continue
 		}
-		if err := relay.Pass(ctx, tx, t.name, fresh); err != nil {
-			return err
+		if err := relay.Pass(ctx, tx, of.Name, fresh); err != nil {
+			return nil, err
 		}
 	}
-	return nil
+	return fresh, nil
 }
 
 // Subscribe has handle called with each published batch, at least once.
@@ -95,7 +131,7 @@ func (t *Topic[Payload]) Subscribe(spec Spec, handle func(context.Context, []Eve
 	t.subscribers = append(t.subscribers, Declare(t.queue, spec, func(ctx context.Context, ids []id.ID) error {
 		rows, err := db.New(t.queue.pool).EventsGet(ctx, ids)
 		if err != nil {
-			return fmt.Errorf("read %s events: %w", t.name, err)
+			return fmt.Errorf("read %s events: %w", t.of.Name, err)
 		}
 		events := make([]Event[Payload], len(rows))
 		for i, row := range rows {

@@ -57,12 +57,19 @@ type Attempt struct {
 }
 
 // Job is a declared kind of job. It can run more than once, so its work must be safe to repeat.
-type Job[Args any] struct {
-	river.WorkerDefaults[envelope[Args]]
+type Job[Args any] struct{ *kind }
+
+// kind is the part of a Job that its arguments have no bearing on.
+type kind struct {
 	queue   *Queue
 	spec    Spec
 	options river.InsertOpts
-	work    func(context.Context, Args) error
+}
+
+type worker[Args any] struct {
+	river.WorkerDefaults[envelope[Args]]
+	kind *kind
+	work func(context.Context, Args) error
 }
 
 // envelope gives Args the name that River wants as a method.
@@ -75,7 +82,7 @@ func (e envelope[Args]) Kind() string { return e.name }
 
 // Declare adds a kind of job to the queue.
 func Declare[Args any](q *Queue, spec Spec, work func(context.Context, Args) error) *Job[Args] {
-	job := &Job[Args]{queue: q, spec: spec, work: work, options: river.InsertOpts{MaxAttempts: ordinaryAttempts}}
+	job := &Job[Args]{&kind{queue: q, spec: spec, options: river.InsertOpts{MaxAttempts: ordinaryAttempts}}}
 	if spec.DeliversValue {
 		job.options.MaxAttempts = valueAttempts
 	}
@@ -83,7 +90,7 @@ func Declare[Args any](q *Queue, spec Spec, work func(context.Context, Args) err
 		job.options.Queue = outboundQueue
 	}
 	q.kinds = append(q.kinds, spec)
-	river.AddWorkerArgs(q.workers, envelope[Args]{name: spec.Name}, job)
+	river.AddWorkerArgs(q.workers, envelope[Args]{name: spec.Name}, &worker[Args]{kind: job.kind, work: work})
 	for _, outcome := range []Outcome{Done, Retried, Abandoned} {
 		q.outcomes.WithLabelValues(spec.Name, string(outcome)) // An alert on a rate needs the series to start at zero.
 	}
@@ -117,12 +124,16 @@ func (j *Job[Args]) insert(ctx context.Context, tx *pg.Tx, args Args, at time.Ti
 }
 
 // Timeout implements river.Worker.
-func (j *Job[Args]) Timeout(*river.Job[envelope[Args]]) time.Duration { return j.spec.Timeout }
+func (w *worker[Args]) Timeout(*river.Job[envelope[Args]]) time.Duration { return w.kind.spec.Timeout }
 
 // Work implements river.Worker.
-func (j *Job[Args]) Work(ctx context.Context, job *river.Job[envelope[Args]]) error {
+func (w *worker[Args]) Work(ctx context.Context, job *river.Job[envelope[Args]]) error {
+	return w.kind.run(ctx, job.JobRow, func(ctx context.Context) error { return w.work(ctx, job.Args.Args) })
+}
+
+func (j *kind) run(ctx context.Context, job *rivertype.JobRow, work func(context.Context) error) error {
 	q, started := j.queue, time.Now()
-	err := j.attempt(ctx, job)
+	err := j.attempt(ctx, job, work)
 	switch held := fault.Is(err, fault.CodePaused); {
 	case errors.Is(err, errBusy):
 		return river.JobSnooze(pollInterval)
@@ -157,7 +168,7 @@ func (j *Job[Args]) Work(ctx context.Context, job *river.Job[envelope[Args]]) er
 	return err
 }
 
-func (j *Job[Args]) attempt(ctx context.Context, job *river.Job[envelope[Args]]) (err error) {
+func (j *kind) attempt(ctx context.Context, job *rivertype.JobRow, work func(context.Context) error) (err error) {
 	defer func() {
 		if cause := recover(); cause != nil {
 			err = fmt.Errorf("panic: %v\n%s", cause, debug.Stack())
@@ -166,7 +177,7 @@ func (j *Job[Args]) attempt(ctx context.Context, job *river.Job[envelope[Args]])
 	if err := j.queue.Refresh(ctx); err != nil {
 		return err
 	}
-	return j.queue.unlessPaused(ctx, job.ID, job.Kind, func(ctx context.Context) error { return j.work(ctx, job.Args.Args) })
+	return j.queue.unlessPaused(ctx, job.ID, job.Kind, work)
 }
 
 func askedToWait(err error) time.Duration {

@@ -79,7 +79,7 @@ func TestAnInterruptedJobLosesNoAttempt(t *testing.T) {
 	commit(t, q, func(tx *pg.Tx) error { return job.Enqueue(t.Context(), tx, 0) })
 	start(t, q)
 	receive(t, running)
-	require.NoError(t, q.client.StopAndCancel(t.Context()))
+	require.NoError(t, River(q).StopAndCancel(t.Context()))
 	assert.Equal(t, 1, count(t, q, "river_job WHERE state = 'available' AND attempt = 0"))
 }
 
@@ -117,7 +117,7 @@ func TestAJobWaitsAsLongAsAServiceAsks(t *testing.T) {
 		return &fault.Error{Kind: fault.RateLimited, RetryAfter: time.Hour}
 	})
 	commit(t, q, func(tx *pg.Tx) error { return job.Enqueue(t.Context(), tx, 0) })
-	snoozed, unsubscribe := q.client.Subscribe(river.EventKindJobSnoozed)
+	snoozed, unsubscribe := River(q).Subscribe(river.EventKindJobSnoozed)
 	defer unsubscribe()
 	start(t, q)
 	receive(t, snoozed)

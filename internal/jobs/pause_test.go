@@ -27,7 +27,7 @@ func TestAPausedJobStopsAtOnceAndLosesNoAttempt(t *testing.T) {
 		return ctx.Err()
 	})
 	other := Declare(q, Spec{Name: "other"}, func(context.Context, int) error { return nil })
-	snoozed, unsubscribe := q.client.Subscribe(river.EventKindJobSnoozed)
+	snoozed, unsubscribe := River(q).Subscribe(river.EventKindJobSnoozed)
 	defer unsubscribe()
 	finished := start(t, q)
 	commit(t, q, func(tx *pg.Tx) error { return long.Enqueue(t.Context(), tx, 1) })

@@ -12,6 +12,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus/promauto"
 	"github.com/riverqueue/river"
 	"github.com/riverqueue/river/riverdriver/riverpgxv5"
+	"github.com/riverqueue/river/rivertype"
 
 	"github.com/guildhall/guildhall/internal/platform/clock"
 	"github.com/guildhall/guildhall/internal/platform/pg"
@@ -29,6 +30,14 @@ const (
 	replayableFor = 90 * 24 * time.Hour
 )
 
+// client hides River's generic one, which every package that can reach it would compile again.
+type client interface {
+	InsertTx(context.Context, pgx.Tx, river.JobArgs, *river.InsertOpts) (*rivertype.JobInsertResult, error)
+	JobGet(context.Context, int64) (*rivertype.JobRow, error)
+	Start(context.Context) error
+	Stop(context.Context) error
+}
+
 // Queue is one game's job queue. Everything is declared on it before it starts.
 type Queue struct {
 	// Refresh runs before each job, so that the job sees the clock and settings that prompted it.
@@ -37,12 +46,15 @@ type Queue struct {
 	Paused func(kind string) bool
 	// Relays are told of the events of every topic.
 	Relays []Relay
+	// CustomTopics names the types of event that settings declare.
+	CustomTopics func() []string
 
 	kinds     []Spec
-	topics    []string
+	types     []*Type
 	observers []func(context.Context, Attempt)
 	running   attempts
-	client    *river.Client[pgx.Tx]
+	client    client
+	periodic  func(*river.PeriodicJob)
 	workers   *river.Workers
 	schedules []*Schedule
 	pool      pg.Pool
@@ -56,10 +68,11 @@ type Queue struct {
 // New returns a queue that can enqueue at once, and works jobs after Start.
 func New(pool pg.Pool, clock *clock.Clock, log *slog.Logger, metrics promauto.Factory) (*Queue, error) {
 	q := &Queue{
-		Refresh: func(context.Context) error { return nil },
-		Paused:  func(string) bool { return false },
-		running: attempts{cancel: map[int64]attempt{}},
-		workers: river.NewWorkers(), pool: pool, turns: pg.NewTurns(pool), clock: clock, log: log,
+		Refresh:      func(context.Context) error { return nil },
+		Paused:       func(string) bool { return false },
+		CustomTopics: func() []string { return nil },
+		running:      attempts{cancel: map[int64]attempt{}},
+		workers:      river.NewWorkers(), pool: pool, turns: pg.NewTurns(pool), clock: clock, log: log,
 		outcomes: metrics.NewCounterVec(prometheus.CounterOpts{
 			Name: "jobs_total", Help: "Job attempts, by outcome: done, retried or abandoned.",
 		}, []string{"kind", "outcome"}),
@@ -67,8 +80,7 @@ func New(pool pg.Pool, clock *clock.Clock, log *slog.Logger, metrics promauto.Fa
 			Name: "job_duration_seconds", Help: "Time that one attempt took.", Buckets: prometheus.ExponentialBuckets(0.005, 4, 10),
 		}, []string{"kind"}),
 	}
-	var err error
-	q.client, err = river.NewClient(riverpgxv5.New(pool.Pool), &river.Config{
+	client, err := river.NewClient(riverpgxv5.New(pool.Pool), &river.Config{
 		Workers: q.workers,
 		Queues:  map[string]river.QueueConfig{river.QueueDefault: {MaxWorkers: 4}, scheduleQueue: {MaxWorkers: 16}, outboundQueue: {MaxWorkers: 16}},
 		Logger:  q.Logger(),
@@ -80,6 +92,7 @@ func New(pool pg.Pool, clock *clock.Clock, log *slog.Logger, metrics promauto.Fa
 	if err != nil {
 		return nil, fmt.Errorf("set up the job queue: %w", err)
 	}
+	q.client, q.periodic = client, func(job *river.PeriodicJob) { client.PeriodicJobs().Add(job) }
 	return q, nil
 }
 
@@ -110,7 +123,10 @@ func (q *Queue) Stop(ctx context.Context) error {
 }
 
 // River returns the client, for River UI.
-func (q *Queue) River() *river.Client[pgx.Tx] { return q.client }
+func River(q *Queue) *river.Client[pgx.Tx] {
+	whole, _ := q.client.(*river.Client[pgx.Tx])
+	return whole
+}
 
 // Logger returns the log for River and its UI, without their routine chatter.
 func (q *Queue) Logger() *slog.Logger { return slog.New(warningsOnly{q.log.Handler()}) }

@@ -34,7 +34,7 @@ func newQueue(t *testing.T) *Queue {
 // start works the queue, and returns a function that waits for the next attempt to be recorded.
 func start(t *testing.T, q *Queue) (finished func() *rivertype.JobRow) {
 	t.Helper()
-	events, unsubscribe := q.client.Subscribe(river.EventKindJobCompleted, river.EventKindJobFailed, river.EventKindJobCancelled)
+	events, unsubscribe := River(q).Subscribe(river.EventKindJobCompleted, river.EventKindJobFailed, river.EventKindJobCancelled)
 	require.NoError(t, q.Start(t.Context()))
 	t.Cleanup(func() {
 		assert.NoError(t, q.Stop(context.WithoutCancel(t.Context())))

@@ -78,7 +78,7 @@ func (q *Queue) schedule(name, summary string, work func(context.Context) error)
 func (s *Schedule) repeat(interval time.Duration, unique river.UniqueOpts) {
 	options := s.job.options
 	options.UniqueOpts = unique
-	s.job.queue.client.PeriodicJobs().Add(river.NewPeriodicJob(
+	s.job.queue.periodic(river.NewPeriodicJob(
 		river.PeriodicInterval(interval),
 		func() (river.JobArgs, *river.InsertOpts) { return envelope[struct{}]{name: s.job.spec.Name}, &options },
 		&river.PeriodicJobOpts{RunOnStart: !s.sweep},

@@ -38,7 +38,7 @@ func TestASweepWaitsForTheOneBeforeIt(t *testing.T) {
 		<-gate
 		return nil
 	})
-	snoozed, unsubscribe := q.client.Subscribe(river.EventKindJobSnoozed)
+	snoozed, unsubscribe := River(q).Subscribe(river.EventKindJobSnoozed)
 	defer unsubscribe()
 	start(t, q)
 	receive(t, began)
@@ -68,7 +68,7 @@ func TestASweepWaitsForAnotherProcessUntilThatDies(t *testing.T) {
 	}
 	require.Equal(t, 1, count(t, q, "river_job"), "nudges do not pile up")
 
-	snoozed, unsubscribe := q.client.Subscribe(river.EventKindJobSnoozed)
+	snoozed, unsubscribe := River(q).Subscribe(river.EventKindJobSnoozed)
 	defer unsubscribe()
 	start(t, q)
 	receive(t, snoozed)

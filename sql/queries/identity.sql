@@ -28,6 +28,14 @@ UPDATE devices SET player_id = home_id, via = NULL, home_id = NULL, tag = gen_ra
 -- name: DevicesDrop :exec
 DELETE FROM devices WHERE hash = ANY(@hashes::bytea[]) AND player_id = @player_id;
 
+-- name: DevicesTie :exec
+INSERT INTO device_ties (hash, player_id, tied_at)
+SELECT d.hash, d.player_id, @now::timestamptz FROM devices d WHERE d.hash = ANY(@hashes::bytea[]) ORDER BY d.hash
+ON CONFLICT (hash, player_id) DO UPDATE SET tied_at = excluded.tied_at;
+
+-- name: DeviceTiesPrune :exec
+DELETE FROM device_ties WHERE tied_at < sqlc.arg(now)::timestamptz - interval '720 hours';
+
 -- name: DevicesForgetHome :exec
 UPDATE devices SET home_id = NULL WHERE home_id = @home_id::uuid;
 

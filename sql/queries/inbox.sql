@@ -1,7 +1,7 @@
 -- name: InboxInsert :many
 INSERT INTO inbox_items (id, player_id, data, rewards, kind, source, title, body, paid_for, expires_at, created_at)
 SELECT unnest(@ids::uuid[]), unnest(@players::uuid[]), unnest(@data::jsonb[]), unnest(@rewards::jsonb[]),
-       @kind, @source, @title, @body, @paid_for, sqlc.narg(expires_at), @now
+       @kind, concat(@source::text, unnest(@suffixes::text[])), @title, @body, @paid_for, sqlc.narg(expires_at), @now
 ON CONFLICT (player_id, source) DO NOTHING
 RETURNING id;
 

@@ -13,6 +13,11 @@ SELECT DISTINCT ON (kind, name) kind, name, version, value
 FROM setting_versions
 ORDER BY kind DESC, name DESC, version DESC;
 
+-- name: SettingsAt :many
+SELECT DISTINCT ON (kind, name) kind, name, version, value
+FROM setting_versions WHERE revision <= @revision
+ORDER BY kind DESC, name DESC, version DESC;
+
 -- name: SettingHistory :many
 SELECT version, value, author, reason, created_at
 FROM setting_versions
@@ -21,9 +26,9 @@ ORDER BY version DESC
 LIMIT @most::int;
 
 -- name: SettingsInsert :exec
-INSERT INTO setting_versions (kind, name, version, value, author, reason, created_at)
+INSERT INTO setting_versions (kind, name, version, value, author, reason, created_at, revision)
 SELECT unnest(@kinds::text[]), unnest(@names::text[]), unnest(@versions::bigint[]), unnest(@contents::jsonb[]),
-       @author, @reason, @now;
+       @author, @reason, @now, (SELECT settings_revision + 1 FROM game_state);
 
 -- name: Pauses :many
 SELECT kind, name FROM pauses;

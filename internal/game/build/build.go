@@ -11,6 +11,7 @@ import (
 	"github.com/puzpuzpuz/xsync/v4"
 
 	"github.com/guildhall/guildhall/internal/game"
+	"github.com/guildhall/guildhall/internal/game/experiment"
 	"github.com/guildhall/guildhall/internal/ops/settings"
 	"github.com/guildhall/guildhall/internal/ops/staff"
 	"github.com/guildhall/guildhall/internal/platform/fault"
@@ -23,17 +24,18 @@ const longestWait = 5 * time.Minute
 
 // Testers is the setting testers/default.
 type Testers struct {
-	Players []id.ID `json:"players,omitzero" doc:"They play on any version, and through a maintenance."`
+	Players []id.ID `json:"players,omitzero" doc:"They play on any version and through a maintenance, get what is rolled out to testers, and may share devices."`
 }
 
 // Service is the build rules of one game.
 type Service struct {
-	frame    game.Frame
-	rules    *settings.Kind[Rule]
-	sets     *settings.Kind[Set]
-	testers  *settings.Kind[Testers]
-	refusals *prometheus.CounterVec
-	current  atomic.Pointer[book]
+	frame       game.Frame
+	experiments *experiment.Service
+	rules       *settings.Kind[Rule]
+	sets        *settings.Kind[Set]
+	testers     *settings.Kind[Testers]
+	refusals    *prometheus.CounterVec
+	current     atomic.Pointer[book]
 }
 
 // book is what follows from one snapshot of the settings.
@@ -44,9 +46,9 @@ type book struct {
 }
 
 // New declares the feature.
-func New(frame game.Frame) *Service {
+func New(frame game.Frame, experiments *experiment.Service) *Service {
 	editors := []staff.Role{staff.LiveOps, staff.Release}
-	s := &Service{frame: frame, refusals: frame.Metrics.NewCounterVec(prometheus.CounterOpts{
+	s := &Service{frame: frame, experiments: experiments, refusals: frame.Metrics.NewCounterVec(prometheus.CounterOpts{
 		Name: "build_refusals_total", Help: "Requests that a build rule turned away.",
 	}, []string{"code"})}
 	s.sets = settings.Declare(frame.Settings, settings.Spec[Set]{
@@ -65,7 +67,7 @@ func New(frame game.Frame) *Service {
 	})
 	s.testers = settings.Declare(frame.Settings, settings.Spec[Testers]{
 		Kind: "testers", Summary: "The players whom no build rule turns away", Single: true, Editors: editors,
-		WhenPaused: "The rules apply to them too.",
+		WhenPaused: "The build rules apply to them too.",
 	})
 	return s
 }
@@ -132,13 +134,18 @@ func (s *Service) Admit(player id.ID, client token.Client) error {
 		refusal = fault.New(fault.Unavailable, "maintenance", "the game is closed for maintenance").With(fault.Notice{Reason: m.Message, Until: new(m.EndsAt.UTC())})
 		refusal.RetryAfter = min(m.EndsAt.Sub(now), longestWait)
 	}
-	if refusal == nil || s.isTester(player) {
+	if refusal == nil || s.spares(player) {
 		return nil
 	}
 	s.refusals.WithLabelValues(refusal.Code).Inc()
 	return refusal
 }
 
-func (s *Service) isTester(player id.ID) bool {
-	return !player.IsZero() && slices.Contains(s.testers.Only().Players, player) && !s.testers.Paused(settings.OnlyName)
+func (s *Service) spares(player id.ID) bool {
+	return !player.IsZero() && s.IsTester(s.frame.Settings.Snapshot(), player) && !s.testers.Paused(settings.OnlyName)
+}
+
+// IsTester reports whether a snapshot lists the player as one.
+func (s *Service) IsTester(all *settings.Snapshot, player id.ID) bool {
+	return slices.Contains(s.testers.OnlyIn(all).Players, player)
 }

@@ -49,11 +49,12 @@ func prepareSet(_ string, set *Set) error {
 	return nil
 }
 
-// Config returns the sets of the rules that cover a client, merged with the narrowest on top.
+// Config returns the sets of the rules that cover a client, merged with the narrowest on top, over
+// those of the player's variants.
 func (s *Service) Config(player id.ID, client token.Client) (Config, error) {
-	b := s.book()
-	found := b.judge(client.Package, readVersion(client.Version), s.frame.Clock.Now())
-	names := append(found.sets, baseSet) //nolint:gocritic // The verdict is this call's own.
+	b, now := s.book(), s.frame.Clock.Now()
+	found := b.judge(client.Package, readVersion(client.Version), now)
+	names := slices.Concat(found.sets, s.experiments.Sets(player, now), []string{baseSet})
 	key := strings.Join(names, " ")
 	result, known := b.merged.Load(key)
 	if !known {
@@ -72,7 +73,7 @@ func (s *Service) Config(player id.ID, client token.Client) (Config, error) {
 		b.merged.Store(key, result)
 	}
 	config := Config{Values: result.values}
-	if m := found.maintenance; m != nil && !s.isTester(player) {
+	if m := found.maintenance; m != nil && !s.spares(player) {
 		config.Maintenance = m
 		result.digest = sha256.Sum256(fmt.Append(result.digest[:], m.StartsAt.UnixNano(), m.EndsAt.UnixNano(), m.Message))
 	}

@@ -54,7 +54,7 @@ type Service struct {
 	words   *settings.Kind[WordList]
 	modules *xsync.Map[string, Module]
 
-	posts    *batch.Group[[]*draft, struct{}]
+	posts    batch.Group[[]*draft, struct{}]
 	passages *bus.Topic[[]passage]
 	rooms    *rooms
 	ears     *ears

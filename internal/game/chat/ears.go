@@ -46,7 +46,7 @@ func (e *ear) sift(entries []Entry, bodies []jsontext.Value) (kept []jsontext.Va
 type ears struct {
 	frame      game.Frame
 	topic      *bus.Topic[social.BlockChange]
-	loads      *batch.Group[*ear, struct{}]
+	loads      batch.Group[*ear, struct{}]
 	refreshing atomic.Bool
 	outdated   atomic.Bool
 

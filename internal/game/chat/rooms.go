@@ -27,7 +27,7 @@ const (
 type rooms struct {
 	frame   game.Frame
 	entries func(context.Context, []db.ChatEntry) ([]Entry, error)
-	heads   *batch.Group[string, int64]
+	heads   batch.Group[string, int64]
 
 	mu         sync.Mutex
 	byName     map[string]*room

@@ -107,13 +107,28 @@ func change[T any](ctx context.Context, s *Service, work func(*pg.Tx) (T, error)
 // evict takes devices off an account. Each goes back to the account that it had before, or starts afresh.
 func (s *Service) evict(ctx context.Context, tx *pg.Tx, from id.ID, devices []device, why player.Ending) error {
 	q, hashes := db.New(tx), batch.Column(devices, func(d device) []byte { return d.Hash })
-	if err := q.DevicesSendHome(ctx, hashes); err != nil {
-		return fmt.Errorf("return devices: %w", err)
-	}
-	if err := q.DevicesDrop(ctx, db.DevicesDropParams{Hashes: hashes, PlayerID: from}); err != nil {
-		return fmt.Errorf("drop devices: %w", err)
+	err := s.tie(ctx, q, hashes, func() error {
+		if err := q.DevicesSendHome(ctx, hashes); err != nil {
+			return err
+		}
+		return q.DevicesDrop(ctx, db.DevicesDropParams{Hashes: hashes, PlayerID: from})
+	})
+	if err != nil {
+		return fmt.Errorf("take devices off an account: %w", err)
 	}
 	return s.players.SignOutDevices(ctx, tx, batch.Column(devices, func(d device) id.ID { return d.Tag }), why)
+}
+
+// tie notes the accounts that devices have before and after a move, by which a shared device is told.
+func (s *Service) tie(ctx context.Context, q *db.Queries, hashes [][]byte, move func() error) error {
+	ties := db.DevicesTieParams{Hashes: hashes, Now: s.frame.Clock.Now()}
+	if err := q.DevicesTie(ctx, ties); err != nil {
+		return err
+	}
+	if err := move(); err != nil {
+		return err
+	}
+	return q.DevicesTie(ctx, ties)
 }
 
 // vacate leaves an account with no device, and none that would return to it.

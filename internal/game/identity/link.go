@@ -104,7 +104,8 @@ func (s *Service) offer(ctx context.Context, q *db.Queries, from account, to, sw
 // reseat moves the one device of an account.
 func (s *Service) reseat(ctx context.Context, tx *pg.Tx, from account, move db.DeviceMoveParams) error {
 	move.Hash = from.devices[0].Hash
-	if err := db.New(tx).DeviceMove(ctx, move); err != nil {
+	q := db.New(tx)
+	if err := s.tie(ctx, q, [][]byte{move.Hash}, func() error { return q.DeviceMove(ctx, move) }); err != nil {
 		return fmt.Errorf("move a device: %w", err)
 	}
 	if _, err := s.players.SignOut(ctx, tx, from.id, player.AccountSwitched); err != nil {

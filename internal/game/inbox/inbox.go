@@ -40,6 +40,8 @@ type Recipient[Data any] struct {
 	Player  id.ID
 	Rewards []wallet.Amount
 	Data    Data
+	// Suffix ends the notice's source, where each item has a cause of its own.
+	Suffix string
 }
 
 // Item is an unclaimed item.
@@ -74,7 +76,7 @@ type Service struct {
 	frame   game.Frame
 	wallets *wallet.Service
 	fillers map[string]Filler
-	claims  *batch.Group[claim, Haul]
+	claims  batch.Group[claim, Haul]
 	sent    *prometheus.CounterVec
 }
 
@@ -122,6 +124,7 @@ func Send[Data any](ctx context.Context, s *Service, tx *pg.Tx, notice Notice, r
 		rows.Players = append(rows.Players, recipient.Player)
 		rows.Rewards = append(rows.Rewards, rewards)
 		rows.Data = append(rows.Data, data)
+		rows.Suffixes = append(rows.Suffixes, recipient.Suffix)
 	}
 	sent, err := db.New(tx).InboxInsert(ctx, rows)
 	if err != nil {

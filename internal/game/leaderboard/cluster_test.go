@@ -14,6 +14,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/guildhall/guildhall/internal/app/apptest"
+	"github.com/guildhall/guildhall/internal/platform/rds/redistest"
 )
 
 // pair is a game on two servers, with a board b.
@@ -200,7 +201,7 @@ func TestEndedPeriodsAndDeletedBoardsLeaveNothingInRedis(t *testing.T) {
 	p := field(g.Game, 2)
 	g.shows(p...)
 	keysOf := func(period string) []string {
-		return g.Redis.Raw.Keys(t.Context(), "test:rank:leaderboard:"+period+":*").Val()
+		return redistest.Raw(g.Redis).Keys(t.Context(), "test:rank:leaderboard:"+period+":*").Val()
 	}
 	first := p[0].Get(board).Text("period.id")
 	assert.NotEmpty(t, keysOf(first))

@@ -48,13 +48,13 @@ func New(frame game.Frame, players *player.Service, wallets *wallet.Service, inb
 	s := &Service{
 		frame: frame, players: players, inboxes: inboxes, bans: bans, running: xsync.NewMap[string, *running](),
 		monitor:     rank.NewMonitor(frame.Log, frame.Metrics),
-		Settlements: jobs.NewTopic[Settled](frame.Jobs, "leaderboard.settled", 1),
+		Settlements: jobs.NewTopic[Settled](frame.Jobs, "leaderboard.settled", 1).Impersonal(),
 		settled:     frame.Metrics.NewCounter(prometheus.CounterOpts{Name: "leaderboard_settled_total", Help: "Periods that were paid in full."}),
 	}
 	s.rules = settings.Declare(frame.Settings, settings.Spec[Rules]{
 		Kind: "leaderboard", Summary: "A ranking of players by one score", Prepare: prepare, Changed: s.changed,
 		WhenPaused: "It takes no scores and pays no prizes, and can still be read. Periods that end meanwhile are paid when it resumes.",
-		Gives: func(rules *Rules) []action.Payout {
+		Gives: func(rules *Rules, _ *settings.Snapshot) []action.Payout {
 			return rules.Rewards.Payouts(rules.periodsInADay(), rules.Reset+" "+rules.Timezone)
 		},
 		Refers: func(rules *Rules, all *settings.Snapshot) error {

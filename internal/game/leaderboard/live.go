@@ -22,7 +22,7 @@ type live struct {
 	keep        Keep
 	hides       func(id.ID) bool
 	index       index
-	submissions *batch.Group[submission, taken]
+	submissions batch.Group[submission, taken]
 	lastStamp   atomic.Int64
 }
 

@@ -12,7 +12,7 @@ import (
 
 func TestADeviceGetsItsLanguageOrEnglish(t *testing.T) {
 	var template Template
-	for _, language := range strings.Fields("en-GB en pt pt-PT zh-Hans zh-Hant es es-419 he no ru id fil") {
+	for language := range strings.FieldsSeq("en-GB en pt pt-PT zh-Hans zh-Hant es es-419 he no ru id fil") {
 		template.Texts = append(template.Texts, Translation{Language: language, Body: "Hello"})
 	}
 	require.NoError(t, prepare("", &template))
@@ -44,7 +44,7 @@ func TestAFaultyTemplateIsRefusedAtTheField(t *testing.T) {
 		"texts[1].body: {Geschenk} is not in":      {Language: "de", Body: "{player.nickname} {Geschenk}"},
 		"texts[1].body: expected {player.nickname": {Language: "de", Body: "{player.name}"},
 	} {
-		assert.ErrorContains(t, prepare("", &Template{Texts: []Translation{{Language: "en", Body: "{gift}"}, text}}), want)
+		require.ErrorContains(t, prepare("", &Template{Texts: []Translation{{Language: "en", Body: "{gift}"}, text}}), want)
 	}
 	assert.ErrorContains(t, prepare("", &Template{Texts: []Translation{{Language: "en-US"}}}), "texts: expected a text in en")
 }

@@ -28,7 +28,13 @@ func (s *Service) invite(ctx context.Context, tx *pg.Tx, invitations []invitatio
 	if err != nil {
 		return nil, fmt.Errorf("record invitations: %w", err)
 	}
-	return make([]batch.Result[struct{}], len(invitations)), s.Invitations.Publish(ctx, tx, batch.Column(first, func(row db.InvitationsInsertRow) jobs.Event[Invited] {
+	err = s.Invitations.Publish(ctx, tx, batch.Column(first, func(row db.InvitationsInsertRow) jobs.Event[Invited] {
 		return jobs.Event[Invited]{ID: id.Derive("invited:" + row.PlayerID.String()), Player: row.PlayerID, Payload: Invited{row.InviterID}}
+	}))
+	if err != nil {
+		return nil, err
+	}
+	return make([]batch.Result[struct{}], len(invitations)), s.Recruitments.Publish(ctx, tx, batch.Column(first, func(row db.InvitationsInsertRow) jobs.Event[struct{}] {
+		return jobs.Event[struct{}]{ID: id.Derive("recruited:" + row.PlayerID.String()), Player: row.InviterID}
 	}))
 }

@@ -62,6 +62,8 @@ type Service struct {
 	// Invitations has an event for each player who was invited, and Deletions for each who is gone.
 	Invitations *jobs.Topic[Invited]
 	Deletions   *jobs.Topic[struct{}]
+	// Recruitments has an event for the inviter of each player who was invited.
+	Recruitments *jobs.Topic[struct{}]
 	// Doors must be set before the first request.
 	Doors Doors
 
@@ -70,12 +72,12 @@ type Service struct {
 	signer *token.Signer
 	salt   []byte
 
-	activations *batch.Group[Device, owner]
+	activations batch.Group[Device, owner]
 	rush        atomic.Bool // The last batch of activations had only new accounts.
-	invitations *batch.Group[invitation, struct{}]
-	takeovers   *batch.Group[id.ID, int64]
-	refreshes   *batch.Group[token.Subject, struct{}]
-	profiles    *batch.Group[[]id.ID, []Profile]
+	invitations batch.Group[invitation, struct{}]
+	takeovers   batch.Group[id.ID, int64]
+	refreshes   batch.Group[token.Subject, struct{}]
+	profiles    batch.Group[[]id.ID, []Profile]
 
 	denied  *token.Denylist
 	horizon atomic.Int64
@@ -100,7 +102,8 @@ func New(ctx context.Context, frame game.Frame, signer *token.Signer) (*Service,
 		packages: cache.New[string, bool](mostPackages, time.Hour), Arrivals: jobs.NewTopic[Origin](frame.Jobs, "player.created", 1),
 		created:     frame.Metrics.NewCounter(prometheus.CounterOpts{Name: "players_created_total", Help: "New accounts."}),
 		deleted:     frame.Metrics.NewCounter(prometheus.CounterOpts{Name: "players_deleted_total", Help: "Accounts that were deleted."}),
-		Invitations: jobs.NewTopic[Invited](frame.Jobs, "player.invited", 1), Deletions: jobs.NewTopic[struct{}](frame.Jobs, "player.deleted", 1),
+		Invitations: jobs.NewTopic[Invited](frame.Jobs, "player.invited", 1), Deletions: jobs.NewTopic[struct{}](frame.Jobs, "player.deleted", 1).Impersonal(),
+		Recruitments: jobs.NewTopic[struct{}](frame.Jobs, "player.recruited", 1),
 		rules: settings.Declare(frame.Settings, settings.Spec[Rules]{
 			Kind: "players", Summary: "Activation, sessions, nicknames and deletion", Single: true,
 			WhenPaused: "No account is created. Players who have one play on.",

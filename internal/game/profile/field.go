@@ -2,8 +2,10 @@ package profile
 
 import (
 	"cmp"
-	"regexp"
 
+	"github.com/tidwall/gjson"
+
+	"github.com/guildhall/guildhall/internal/platform/expr"
 	"github.com/guildhall/guildhall/internal/platform/fault"
 )
 
@@ -19,10 +21,13 @@ const (
 	JSON   Type = "json"
 )
 
+// MaxLevel is the highest level that rules tell apart.
+const MaxLevel = 1_000_000
+
 // The fields that the server acts on.
 const (
-	levelField = "level"
-	vipField   = "vipExpiresAt"
+	LevelField = "level"
+	VIPField   = "vipExpiresAt"
 )
 
 // Extraction is the setting extraction/default.
@@ -46,20 +51,18 @@ type Field struct {
 	position int
 }
 
-var namePattern = regexp.MustCompile(`^[A-Za-z][A-Za-z0-9_]*$`)
-
 func prepare(_ string, e *Extraction) error {
 	e.byKey, e.byName = map[string]*node{}, map[string]*Field{}
 	for i := range e.Fields {
 		field, at := &e.Fields[i], fault.Item("fields", i)
-		required := map[string]Type{levelField: Number, vipField: Time}[field.Name]
+		required := map[string]Type{LevelField: Number, VIPField: Time}[field.Name]
 		field.Type = cmp.Or(field.Type, required, Number)
 		steps, err := parsePath(field.Path)
 		switch {
 		case err != nil:
 			return fault.Field(at+".path", "%v", err)
-		case !namePattern.MatchString(field.Name):
-			return fault.Field(at+".name", "expected a letter, and then letters, digits or underscores")
+		case expr.CheckName(field.Name) != nil:
+			return fault.Under(at+".name", expr.CheckName(field.Name))
 		case e.byName[field.Name] != nil:
 			return fault.Field(at+".name", "%s is listed twice", field.Name)
 		case required != "" && field.Type != required:
@@ -75,6 +78,9 @@ func prepare(_ string, e *Extraction) error {
 	}
 	return nil
 }
+
+// Level reads the level of a stored profile: 0 if it has none, and within what a formula can multiply.
+func Level(json string) int64 { return min(max(gjson.Parse(json).Int(), 0), MaxLevel) }
 
 // Field returns the named field, or nil.
 func (e *Extraction) Field(name string) *Field { return e.byName[name] }

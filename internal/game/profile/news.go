@@ -52,11 +52,11 @@ func (n *news) note(field *Field, w written, before, after string) {
 		n.changes = append(n.changes, jobs.Event[Change]{ID: eventID("field"), Player: w.player, Payload: Change{field.Name, told(before), told(after)}})
 	}
 	switch field.Name {
-	case levelField:
+	case LevelField:
 		if from, to := wholeNumber(before), wholeNumber(after); to != nil && (from == nil || *from != *to) {
 			n.levels = append(n.levels, jobs.Event[LevelChange]{ID: eventID("level"), Player: w.player, Payload: LevelChange{from, *to}})
 		}
-	case vipField:
+	case VIPField:
 		var until time.Time
 		if json.Unmarshal([]byte(after), &until) == nil && until.After(n.now) {
 			n.vips = append(n.vips, w.player)

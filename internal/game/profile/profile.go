@@ -68,9 +68,9 @@ func New(frame game.Frame) *Service {
 			Kind: Kind, Summary: "The fields of a profile, and where in the saves each is", Single: true, Prepare: prepare,
 			WhenPaused: "Profiles stay as they are, and no fraud rule is checked. What is saved meanwhile is applied when it resumes.",
 		}),
-		LevelChanges: jobs.NewTopic[LevelChange](frame.Jobs, "player.level-changed", 1),
-		Changes:      jobs.NewTopic[Change](frame.Jobs, "player.field-changed", 1),
-		NewVIPs:      jobs.NewTopic[VIP](frame.Jobs, "player.became-vip", 1),
+		LevelChanges: jobs.NewTopic[LevelChange](frame.Jobs, "player.level-changed", 1).ByClient(),
+		Changes:      jobs.NewTopic[Change](frame.Jobs, "player.field-changed", 1).ByClient(),
+		NewVIPs:      jobs.NewTopic[VIP](frame.Jobs, "player.became-vip", 1).ByClient(),
 		queued:       frame.Metrics.NewCounter(prometheus.CounterOpts{Name: "extractions_queued_total", Help: "Saves that were written with profile fields."}),
 		applied:      frame.Metrics.NewCounter(prometheus.CounterOpts{Name: "extractions_applied_total", Help: "Saves whose fields have reached the profile."}),
 		unreadable: frame.Metrics.NewCounterVec(prometheus.CounterOpts{
@@ -83,7 +83,7 @@ func New(frame game.Frame) *Service {
 		From: "profiles f LEFT JOIN vips v USING (player_id)", Key: []string{table.PlayerColumn}, Sort: "-" + table.PlayerColumn,
 		Columns: []table.Column{
 			table.Player(),
-			table.Integer(levelField).SQL("CASE WHEN fields->>'level' ~ '^-?[0-9]{1,18}$' THEN (fields->>'level')::bigint END"),
+			table.Integer(LevelField).SQL("CASE WHEN fields->>'level' ~ '^-?[0-9]{1,18}$' THEN (fields->>'level')::bigint END"),
 			table.JSON("fields"), table.Integer("vipSerial").SQL("v.serial"), table.Text("unreadable").Detail(), table.Time("updatedAt"),
 		},
 	})

@@ -79,7 +79,7 @@ func (r relay) Pass(ctx context.Context, tx *pg.Tx, topic string, ids []id.ID) e
 
 func (r *Rule) follows(topic string) bool { return r != nil && r.When == PushTrigger{onEvent, topic} }
 
-func (r *Rule) matching(events []db.Event) (occasions []Occasion) {
+func (r *Rule) matching(events []db.EventsGetRow) (occasions []Occasion) {
 	for _, event := range events {
 		values := phrase.Values{}
 		flatten(values, eventPrefix, gjson.ParseBytes(event.Payload))

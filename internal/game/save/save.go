@@ -51,8 +51,8 @@ type Service struct {
 	extractor Extractor
 	rules     *settings.Kind[Rules]
 	history   *settings.Kind[History]
-	writes    *batch.Group[write, []Outcome]
-	reads     *batch.Group[read, []stored]
+	writes    batch.Group[write, []Outcome]
+	reads     batch.Group[read, []stored]
 	patching  *semaphore.Weighted
 	stale     prometheus.Counter
 }

@@ -31,6 +31,11 @@ type Move struct {
 // Balances holds amounts by resource.
 type Balances map[string]int64
 
+// Add is for a total that is only shown, and so may stop at the largest number.
+func (b Balances) Add(gain Amount) {
+	b[gain.Resource] += min(gain.Amount, math.MaxInt64-b[gain.Resource])
+}
+
 type holding struct {
 	player   id.ID
 	resource string
@@ -135,7 +140,7 @@ func (b *book) enter(move Move, heldByClient func(string) bool) (Balances, error
 		balance := b.balances[holding{move.Player, change.Resource}]
 		switch client := heldByClient(change.Resource); {
 		case client && change.Amount < 0:
-			return nil, fault.New(fault.Invalid, "held_by_client", "%s is held by the client, so the server cannot charge it", change.Resource)
+			return nil, cannotCharge(change.Resource)
 		case client:
 			delivered = append(delivered, change)
 		case repeated:

@@ -29,7 +29,15 @@ func (s *Service) Balances(ctx context.Context, player id.ID) (Balances, error) 
 }
 
 func (s *Service) readBalances(ctx context.Context, players []id.ID) ([]batch.Result[Balances], error) {
-	rows, err := db.New(s.frame.DB.Batch).BalancesGet(ctx, players)
+	wallets, err := ReadBalances(ctx, db.New(s.frame.DB.Batch), players)
+	return batch.Column(players, func(player id.ID) batch.Result[Balances] {
+		return batch.Result[Balances]{Value: wallets[player]}
+	}), err
+}
+
+// ReadBalances returns what the server holds for each of the players.
+func ReadBalances(ctx context.Context, q *db.Queries, players []id.ID) (map[id.ID]Balances, error) {
+	rows, err := q.BalancesGet(ctx, players)
 	if err != nil {
 		return nil, fmt.Errorf("read balances: %w", err)
 	}
@@ -40,9 +48,7 @@ func (s *Service) readBalances(ctx context.Context, players []id.ID) ([]batch.Re
 	for _, row := range rows {
 		wallets[row.PlayerID][row.Resource] = row.Amount
 	}
-	return batch.Column(players, func(player id.ID) batch.Result[Balances] {
-		return batch.Result[Balances]{Value: wallets[player]}
-	}), nil
+	return wallets, nil
 }
 
 // Ledger returns a page of a player's ledger, newest first.

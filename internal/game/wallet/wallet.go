@@ -50,8 +50,8 @@ type Service struct {
 	frame     game.Frame
 	players   *player.Service
 	resources *settings.Kind[Resource]
-	spends    *batch.Group[spend, Balances]
-	reads     *batch.Group[id.ID, Balances]
+	spends    batch.Group[spend, Balances]
+	reads     batch.Group[id.ID, Balances]
 	moved     *prometheus.CounterVec
 }
 
@@ -98,6 +98,30 @@ func (s *Service) Check(amounts []Amount, in *settings.Snapshot) error {
 		seen[amount.Resource] = true
 	}
 	return nil
+}
+
+// CheckPrice is Check for amounts that the server is to charge, or to find in a balance.
+func (s *Service) CheckPrice(price []Amount, in *settings.Snapshot) error {
+	for i, amount := range price {
+		if known := s.resources.In(in, amount.Resource); known != nil && known.Held == Client {
+			return cannotCharge(amount.Resource).At(fault.Item("", i) + ".resource")
+		}
+	}
+	return s.Check(price, in)
+}
+
+func cannotCharge(resource string) *fault.Error {
+	return fault.New(fault.Invalid, "held_by_client", "%s is held by the client, so the server cannot charge it", resource)
+}
+
+// Paused returns the key of the first of these resources that is paused, or "".
+func (s *Service) Paused(amounts []Amount) string {
+	for _, amount := range amounts {
+		if s.resources.Paused(amount.Resource) {
+			return settings.Key{Kind: ResourceKind, Name: amount.Resource}.String()
+		}
+	}
+	return ""
 }
 
 func unknownResource(name string) *fault.Error {

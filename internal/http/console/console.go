@@ -11,8 +11,11 @@ import (
 	"github.com/danielgtaylor/huma/v2/adapters/humago"
 
 	"github.com/guildhall/guildhall/internal/game"
+	"github.com/guildhall/guildhall/internal/game/event"
+	"github.com/guildhall/guildhall/internal/game/experiment"
 	"github.com/guildhall/guildhall/internal/game/mail"
 	"github.com/guildhall/guildhall/internal/game/player"
+	"github.com/guildhall/guildhall/internal/game/reward"
 	"github.com/guildhall/guildhall/internal/http/web"
 	"github.com/guildhall/guildhall/internal/ops/access"
 	"github.com/guildhall/guildhall/internal/ops/action"
@@ -31,6 +34,10 @@ type Parts struct {
 	Mail    *mail.Service
 	Stage   *rehearsal.Stage
 	Backlog *action.Action[struct{}, backlog.Backlog]
+
+	Events      *event.Service
+	Rewards     *reward.Service
+	Experiments *experiment.Service
 }
 
 // Console is one game's pages.
@@ -73,13 +80,16 @@ func New(parts Parts) *Console {
 		{"player", "GET /players/{id}", 0, (*visit).player},
 		{"settings", "GET /settings", 0, (*visit).settings},
 		{"new-setting", "GET /settings/{kind}", 0, (*visit).openSetting},
-		{"new-setting", "POST /settings/{kind}", 0, (*visit).editSetting},
+		{"new-setting", "POST /settings/{kind}", slow, (*visit).editSetting},
 		{"setting", "GET /settings/{kind}/{name}", 0, (*visit).openSetting},
-		{"setting", "POST /settings/{kind}/{name}", 0, (*visit).editSetting},
+		{"setting", "POST /settings/{kind}/{name}", slow, (*visit).editSetting},
 		{"audience", "GET /mail", 0, (*visit).offerAudience},
 		{"audience", "POST /mail", slow, (*visit).readAudience},
 		{"letter", "GET /mail/write", 0, (*visit).offerLetter},
 		{"letter", "POST /mail/write", 0, (*visit).writeLetter},
+		{"rewards", "GET /rewards", 0, (*visit).rewards},
+		{"funnel", "GET /funnel", slow, (*visit).funnel},
+		{"experiments", "GET /experiments", 0, (*visit).experiments},
 		{"jobs", "GET /jobs", 0, (*visit).jobs},
 		{"check", "GET /check", slow, (*visit).check},
 		{"clock", "GET /clock", 0, (*visit).clock},

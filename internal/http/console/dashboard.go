@@ -6,6 +6,7 @@ import (
 	"net/url"
 	"slices"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/dustin/go-humanize"
@@ -43,9 +44,7 @@ func (v *visit) home() error {
 		return v.redirect(v.menu(v.actor).Sections[0].Items[0].Path)
 	}
 	query := v.r.URL.Query()
-	d := &dashboard{today: v.Calendar.Day(v.Clock.Now())}
-	d.days, _ = strconv.Atoi(query.Get("days"))
-	d.days = cmp.Or(d.days, 30)
+	d := &dashboard{today: v.Calendar.Day(v.Clock.Now()), days: v.days()}
 	var err error
 	if d.recent, err = run(v, v.Stats.Recent, struct{}{}); err != nil {
 		return err
@@ -65,6 +64,25 @@ func (v *visit) home() error {
 	return v.show("Dashboard", dashboardPage(v, d))
 }
 
+// days is the span that the page's tabs have chosen.
+func (v *visit) days() int {
+	days, _ := strconv.Atoi(v.r.URL.Query().Get("days"))
+	return cmp.Or(days, 30)
+}
+
+func (v *visit) dayTabs() []tab {
+	return v.tabs("days", strconv.Itoa(v.days()), "", []string{"7", "30", "90"}, func(days string) string { return days + " days" })
+}
+
+// daysUpTo returns a day and those before it, oldest first.
+func daysUpTo(last time.Time, before int) []string {
+	days := make([]string, before+1)
+	for i := range days {
+		days[i] = last.AddDate(0, 0, i-before).Format(time.DateOnly)
+	}
+	return days
+}
+
 func (v *visit) concerns() (found []concern, err error) {
 	for _, source := range []struct {
 		table, thing, tone string
@@ -73,6 +91,7 @@ func (v *visit) concerns() (found []concern, err error) {
 		{"failed-jobs", "failed job", "bad", nil},
 		{"servers", "lagging server", "bad", []string{"state:eq:lagging"}},
 		{"approvals", "waiting approval", "warn", []string{"state:eq:pending"}},
+		{"withheld-grants", "frozen grant", "warn", []string{"state:eq:frozen"}},
 		{"pauses", "pause", "warn", nil},
 	} {
 		if !v.mayRead(source.table) {
@@ -97,7 +116,7 @@ func (v *visit) concerns() (found []concern, err error) {
 // tabs returns the views that one parameter of the page chooses among.
 func (v *visit) tabs(param, chosen, anchor string, values []string, label func(string) string) []tab {
 	return batch.Column(values, func(value string) tab {
-		return tab{label(value), v.href("/", changed(changed(v.r.URL.Query(), doneParam), param, value)) + anchor, value == chosen}
+		return tab{label(value), v.href(strings.TrimPrefix(v.r.URL.Path, Root(v.Name)), changed(changed(v.r.URL.Query(), doneParam), param, value)) + anchor, value == chosen}
 	})
 }
 
@@ -125,8 +144,8 @@ func (d *dashboard) playersChart() chart.Chart {
 	}, "Active", "New")
 }
 
-func (d *dashboard) retentionChart() chart.Chart {
-	c := chart.Of(chart.Bars, d.breakdown.Cohorts, func(c stats.Cohort) (string, []float64) {
+func retentionChart(cohorts []stats.Cohort) chart.Chart {
+	c := chart.Of(chart.Bars, cohorts, func(c stats.Cohort) (string, []float64) {
 		return cohortName(c), []float64{percent(c.D1), percent(c.D7), percent(c.D30)}
 	}, "D1", "D7", "D30")
 	c.Unit = "%"
@@ -145,14 +164,11 @@ func (d *dashboard) currencyChart() chart.Chart {
 }
 
 func (d *dashboard) jobsChart() chart.Chart {
-	attempts, days := map[string]stats.JobDay{}, make([]string, d.days+1)
+	attempts := map[string]stats.JobDay{}
 	for _, day := range d.Jobs {
 		attempts[day.Day] = day
 	}
-	for i := range days {
-		days[i] = d.today.AddDate(0, 0, i-d.days).Format(time.DateOnly)
-	}
-	c := chart.Of(chart.Stacks, days, func(day string) (string, []float64) {
+	c := chart.Of(chart.Stacks, daysUpTo(d.today, d.days), func(day string) (string, []float64) {
 		return shortDay(day), []float64{float64(attempts[day].Done), float64(attempts[day].Retried), float64(attempts[day].Abandoned)}
 	}, "Done", "Retried", "Abandoned")
 	c.Verdicts = true

@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/guildhall/guildhall/internal/game/reward"
 	"github.com/guildhall/guildhall/internal/http/console/form"
 	"github.com/guildhall/guildhall/internal/ops/settings"
 	"github.com/guildhall/guildhall/internal/platform/fault"
@@ -39,6 +40,7 @@ type editor struct {
 	change     *settings.Change
 	release    *form.Node
 	requestKey string
+	replayed   *reward.Estimate
 	// overtaken is what someone else has changed since base.
 	overtaken []diffLine
 }
@@ -130,10 +132,13 @@ func (v *visit) step(e *editor, op string) (answered bool, err error) {
 	case op == "edit":
 		e.reviewing = false
 	case op == "review" || e.reviewing:
-		if err := v.review(e); err != nil || op != "publish" || e.overtaken != nil {
+		if err := v.review(e); err != nil {
 			return false, err
+		} else if op == "publish" && e.overtaken == nil {
+			return v.publish(e)
+		} else if op == "replay" {
+			return false, v.replay(e)
 		}
-		return v.publish(e)
 	}
 	return false, nil
 }

@@ -81,11 +81,11 @@ func isNumeric(column table.Column) bool {
 // tone colours a state by what it asks of the reader.
 func tone(state string) string {
 	switch state {
-	case "sent", "approved", "published", "current", "active", "claimed", "delivered", "ok":
+	case "sent", "approved", "published", "current", "active", "claimed", "delivered", "ok", "paid", "granted", "released":
 		return "good"
-	case "pending", "waiting", "sending", "paused", "lagging", "open", "appealed", "deleting":
+	case "pending", "waiting", "sending", "paused", "lagging", "open", "appealed", "deleting", "risky", "held", "capped":
 		return "warn"
-	case "failed", "rejected", "silent", "banned", "confirmed":
+	case "failed", "rejected", "silent", "banned", "confirmed", "frozen":
 		return "bad"
 	}
 	return ""

@@ -12,6 +12,7 @@ import (
 	"github.com/guildhall/guildhall/internal/game/ban"
 	"github.com/guildhall/guildhall/internal/game/build"
 	"github.com/guildhall/guildhall/internal/game/chat"
+	"github.com/guildhall/guildhall/internal/game/event"
 	"github.com/guildhall/guildhall/internal/game/identity"
 	"github.com/guildhall/guildhall/internal/game/inbox"
 	"github.com/guildhall/guildhall/internal/game/leaderboard"
@@ -19,7 +20,10 @@ import (
 	"github.com/guildhall/guildhall/internal/game/presence"
 	"github.com/guildhall/guildhall/internal/game/profile"
 	"github.com/guildhall/guildhall/internal/game/push"
+	"github.com/guildhall/guildhall/internal/game/quest"
+	"github.com/guildhall/guildhall/internal/game/reward"
 	"github.com/guildhall/guildhall/internal/game/save"
+	"github.com/guildhall/guildhall/internal/game/signin"
 	"github.com/guildhall/guildhall/internal/game/social"
 	"github.com/guildhall/guildhall/internal/game/wallet"
 	"github.com/guildhall/guildhall/internal/http/web"
@@ -44,6 +48,10 @@ type Features struct {
 	Chat         *chat.Service
 	Presence     *presence.Service
 	Push         *push.Service
+	Events       *event.Service
+	SignIns      *signin.Service
+	Rewards      *reward.Service
+	Quests       *quest.Service
 }
 
 type (
@@ -88,6 +96,9 @@ func Register(adapter huma.Adapter, gate *web.Gate, f Features) *huma.OpenAPI {
 	socialRoutes{f.Social, f.Leaderboards, f.Presence}.register(a)
 	chatRoutes{f.Chat}.register(a)
 	pushRoutes{f.Push}.register(a)
+	signInRoutes{f.SignIns}.register(a)
+	rewardRoutes{f.Events, f.Rewards}.register(a)
+	questRoutes{f.Quests}.register(a)
 	return a.Document()
 }
 

@@ -10,6 +10,7 @@ import (
 
 	"github.com/guildhall/guildhall/internal/game"
 	"github.com/guildhall/guildhall/internal/http/web"
+	"github.com/guildhall/guildhall/internal/jobs"
 	"github.com/guildhall/guildhall/internal/ops/access"
 	"github.com/guildhall/guildhall/internal/ops/audit"
 	"github.com/guildhall/guildhall/internal/ops/staff"
@@ -22,7 +23,7 @@ const JobsPath = "/jobs"
 // NewJobsUI returns River UI, which needs a Guard. It works until ctx ends.
 func NewJobsUI(ctx context.Context, frame game.Frame) (http.Handler, error) {
 	ui, err := riverui.NewHandler(&riverui.HandlerOpts{
-		Endpoints: riverui.NewEndpoints(frame.Jobs.River(), nil), Logger: frame.Jobs.Logger(), Prefix: JobsPath,
+		Endpoints: riverui.NewEndpoints(jobs.River(frame.Jobs), nil), Logger: frame.Jobs.Logger(), Prefix: JobsPath,
 	})
 	if err == nil {
 		err = ui.Start(ctx)

@@ -133,7 +133,7 @@ func (e *endpoint[Who]) admit(call *Call[Who]) (err error) {
 		}
 	}
 	if e.Public || e.api.options.StoredTokens {
-		if err := gate.take(&e.Route, addressKey(call.Address())); err != nil || e.Public {
+		if err := gate.take(&e.Route, limit.Address(call.Address())); err != nil || e.Public {
 			return err
 		}
 	}
@@ -146,7 +146,7 @@ func (e *endpoint[Who]) admit(call *Call[Who]) (err error) {
 		}
 		return e.api.Admit(&e.Route, call.Caller)
 	}
-	return cmp.Or(gate.take(&e.Route, addressKey(call.Address())), err)
+	return cmp.Or(gate.take(&e.Route, limit.Address(call.Address())), err)
 }
 
 // BearerToken returns the token in an Authorization header.

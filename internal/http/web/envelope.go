@@ -113,7 +113,7 @@ func (c *Call[Who]) takeUnwrap() error {
 			return err
 		}
 	}
-	if err := take(addressKey(c.Address()), unwrapsPerAddressMinute); err != nil {
+	if err := take(limit.Address(c.Address()), unwrapsPerAddressMinute); err != nil {
 		return err
 	}
 	gate.envelopes.unwraps.Inc()

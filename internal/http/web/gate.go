@@ -4,7 +4,6 @@ import (
 	"log/slog"
 	"maps"
 	"net/http"
-	"net/netip"
 	"slices"
 	"strings"
 	"time"
@@ -86,7 +85,7 @@ func (g *Gate) checkRateLimit(route string, rule *RateLimit) error {
 // TakePage counts a request for a page that is no route, by address.
 func (g *Gate) TakePage(r *http.Request) error {
 	request := humago.NewContext(nil, r, nil)
-	return g.take(&Route{Name: "pages", Limit: limit.Rule{Requests: 200, Per: time.Second}}, addressKey(clientAddress(request, g.TrustedProxies)))
+	return g.take(&Route{Name: "pages", Limit: limit.Rule{Requests: 200, Per: time.Second}}, limit.Address(clientAddress(request, g.TrustedProxies)))
 }
 
 // take counts a request against the caller's allowance for the route.
@@ -106,13 +105,4 @@ func (g *Gate) takeBy(key limit.Key, rule limit.Rule) error {
 	refusal := fault.New(fault.RateLimited, "rate_limited", "too many requests; wait as long as Retry-After says")
 	refusal.RetryAfter = wait
 	return refusal
-}
-
-// addressKey treats an IPv6 /64 as one address, because one subscriber has all of it.
-func addressKey(address netip.Addr) [16]byte {
-	key := address.As16()
-	if address.Is6() {
-		clear(key[8:])
-	}
-	return key
 }

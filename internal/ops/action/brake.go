@@ -2,10 +2,14 @@ package action
 
 import (
 	"context"
+	"math"
 
 	"github.com/guildhall/guildhall/internal/platform/fault"
 	"github.com/guildhall/guildhall/internal/platform/pg"
 )
+
+// Everyone is the Players of a payout that nothing bounds.
+const Everyone = math.MaxInt64
 
 // Payout is an amount of one resource that each of some players would get.
 type Payout struct {

@@ -51,9 +51,10 @@ func (r *Registry) Find(actor staff.Actor, name string) (Entry, error) {
 
 // Declare adds an action to the registry.
 func Declare[In, Out any](r *Registry, spec Spec, run func(context.Context, *Call, *In) (Out, error)) *Action[In, Out] {
-	a := &Action[In, Out]{Spec: spec, registry: r, run: run, decoder: input.NewDecoder(reflect.TypeFor[In]())}
+	a := &runner[In, Out]{registry: r, run: run, decoder: input.NewDecoder(reflect.TypeFor[In]())}
+	a.Action = &Action[In, Out]{Spec: spec, Form: a.decoder.Describe(), Serve: a.serve, Run: a.serveValue}
 	r.entries = append(r.entries, Entry{
-		Spec: spec, Input: reflect.TypeFor[In](), Output: reflect.TypeFor[Out](), Form: a.Form(),
+		Spec: spec, Input: reflect.TypeFor[In](), Output: reflect.TypeFor[Out](), Form: a.Form,
 		Run: func(ctx context.Context, request Request) (result Result, err error) {
 			out, err := a.Serve(ctx, request)
 			if file, ok := any(out).(File); ok || err != nil {
@@ -70,5 +71,5 @@ func Declare[In, Out any](r *Registry, spec Spec, run func(context.Context, *Cal
 			return err
 		},
 	})
-	return a
+	return a.Action
 }

@@ -17,22 +17,28 @@ import (
 	"github.com/guildhall/guildhall/internal/platform/pg"
 )
 
-// Action is a declared action, for callers that know its types.
+// Action is a declared action, for callers that know its types. It has fields and no methods, which
+// every package that can reach it would compile again.
 type Action[In, Out any] struct {
 	Spec
+	// Form describes the input.
+	Form input.Field
+	// Serve checks the caller's role and input, and runs the action in a transaction with its audit rows.
+	Serve func(context.Context, Request) (Out, error)
+	// Run is Serve for an input that is not JSON yet.
+	Run func(context.Context, staff.Actor, In) (Out, error)
 	// Before, if set, runs ahead of the transaction: the place for a call to an outside service.
 	Before func(ctx context.Context, in *In, upload *io.SectionReader) error
+}
 
+type runner[In, Out any] struct {
+	*Action[In, Out]
 	registry *Registry
 	decoder  *input.Decoder
 	run      func(context.Context, *Call, *In) (Out, error)
 }
 
-// Form describes the action's input.
-func (a *Action[In, Out]) Form() input.Field { return a.decoder.Describe() }
-
-// Run is Serve for an input that is not JSON yet.
-func (a *Action[In, Out]) Run(ctx context.Context, actor staff.Actor, in In) (out Out, err error) {
+func (a *runner[In, Out]) serveValue(ctx context.Context, actor staff.Actor, in In) (out Out, err error) {
 	encoded, err := json.Marshal(in, jsontext.AllowDuplicateNames(true))
 	if err != nil {
 		return out, fault.New(fault.Invalid, "invalid_text", "the input of %s cannot be written as JSON: %v", a.Name, err)
@@ -40,8 +46,7 @@ func (a *Action[In, Out]) Run(ctx context.Context, actor staff.Actor, in In) (ou
 	return a.Serve(ctx, Request{Actor: actor, Input: encoded})
 }
 
-// Serve checks the caller's role and input, and runs the action in a transaction with its audit rows.
-func (a *Action[In, Out]) Serve(ctx context.Context, request Request) (out Out, err error) {
+func (a *runner[In, Out]) serve(ctx context.Context, request Request) (out Out, err error) {
 	in, key, err := a.admit(request)
 	if err == nil && a.Before != nil {
 		err = a.Before(ctx, in, request.Upload)
@@ -72,14 +77,14 @@ func (a *Action[In, Out]) Serve(ctx context.Context, request Request) (out Out, 
 }
 
 // held writes the input afresh, so that equal requests have equal bytes.
-func (a *Action[In, Out]) held(request Request, in *In) (held Held, err error) {
+func (a *runner[In, Out]) held(request Request, in *In) (held Held, err error) {
 	if request.Input, err = json.Marshal(in, jsontext.AllowDuplicateNames(true)); err != nil {
 		return held, fmt.Errorf("encode the input of %s: %w", a.Name, err)
 	}
 	return Held{Request: request, Action: a.Name, Reason: reasonOf(in)}, nil
 }
 
-func (a *Action[In, Out]) admit(request Request) (in *In, key idempotency.Key, err error) {
+func (a *runner[In, Out]) admit(request Request) (in *In, key idempotency.Key, err error) {
 	if !a.Allows(request.Actor) {
 		return nil, key, request.Actor.Refuse("run " + a.Name)
 	}
@@ -97,7 +102,7 @@ func (a *Action[In, Out]) admit(request Request) (in *In, key idempotency.Key, e
 	return in, key, err
 }
 
-func (a *Action[In, Out]) perform(ctx context.Context, call *Call, key idempotency.Key, in *In) (Out, error) {
+func (a *runner[In, Out]) perform(ctx context.Context, call *Call, key idempotency.Key, in *In) (Out, error) {
 	return idempotency.Once(ctx, call.Tx, key, func() (out Out, err error) {
 		call.Now = a.registry.clock.Now()
 		if err := a.checkEarlier(ctx, call, in); err != nil {
@@ -114,7 +119,7 @@ func (a *Action[In, Out]) perform(ctx context.Context, call *Call, key idempoten
 	})
 }
 
-func (a *Action[In, Out]) checkEarlier(ctx context.Context, call *Call, in *In) error {
+func (a *runner[In, Out]) checkEarlier(ctx context.Context, call *Call, in *In) error {
 	if call.brake == nil || call.key == "" {
 		return nil
 	}

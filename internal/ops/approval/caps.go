@@ -88,6 +88,8 @@ func (d *desk) Excess(ctx context.Context, call *action.Call, payouts []action.P
 	for _, payout := range payouts {
 		if most := caps.on(payout.Resource).PerPlayer; payout.Each > most {
 			return fmt.Sprintf("%d %s for a player is above the %d that %s may give", payout.Each, payout.Resource, most, role), nil
+		} else if most := caps.on(payout.Resource).PerDay; payout.Players == action.Everyone && payout.Each > 0 && most < math.MaxInt64 {
+			return fmt.Sprintf("no budget keeps this within the %d %s a day that %s may give", most, payout.Resource, role), nil
 		}
 	}
 	if role == staff.Admin && d.caps.Only().Admin == nil {

@@ -107,6 +107,9 @@ func describe(payouts []action.Payout) string {
 	total := func(p action.Payout) float64 { return float64(p.Each) * float64(p.Players) }
 	largestFirst := slices.SortedStableFunc(slices.Values(payouts), func(a, b action.Payout) int { return cmp.Compare(total(b), total(a)) })
 	return strings.Join(batch.Column(largestFirst, func(p action.Payout) string {
+		if p.Players == action.Everyone {
+			return fmt.Sprintf("%s %s × any number", humanize.Comma(p.Each), p.Resource)
+		}
 		return fmt.Sprintf("%s %s × %s", humanize.Comma(p.Each), p.Resource, humanize.Comma(p.Players))
 	}), "; ")
 }

@@ -39,6 +39,9 @@ func New(store *settings.Store) *Calendar {
 // Zone returns the game's time zone.
 func (c *Calendar) Zone() *time.Location { return c.game.Only().zone }
 
+// ZoneIn returns the time zone that a snapshot has.
+func (c *Calendar) ZoneIn(all *settings.Snapshot) *time.Location { return c.game.OnlyIn(all).zone }
+
 // Day returns the game day that holds t, as midnight UTC.
 func (c *Calendar) Day(t time.Time) time.Time { return clock.Day(t, c.Zone()) }
 

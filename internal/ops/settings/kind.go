@@ -41,7 +41,7 @@ type Spec[T any] struct {
 	// Major says why a change needs a notice, as any change of data source or provider does, or returns "".
 	Major func(before, after *T) string
 	// Gives returns the rewards that the value promises. New ones count against their author's cap.
-	Gives func(value *T) []action.Payout
+	Gives func(value *T, all *Snapshot) []action.Payout
 }
 
 // Kind is a declared kind of setting. The values that it returns are shared: never change one.
@@ -55,7 +55,8 @@ type Kind[T any] struct {
 // anyKind is a Kind as the store sees it, whose values are pointers to its T.
 type anyKind interface {
 	info() KindInfo
-	weigh(before, after any) (major string, promised []action.Payout)
+	major(before, after any) string
+	promises(key Key, before, after *Snapshot) []action.Payout
 	parse(name string, encoded input.Raw) (any, error)
 	refers(value any, all *Snapshot) error
 	changed(ctx context.Context, tx *pg.Tx, name string, before, after any) error
@@ -84,8 +85,11 @@ func (k *Kind[T]) In(snapshot *Snapshot, name string) *T {
 }
 
 // Only returns the setting of a Single kind.
-func (k *Kind[T]) Only() *T {
-	if value := k.Get(OnlyName); value != nil {
+func (k *Kind[T]) Only() *T { return k.OnlyIn(k.store.Snapshot()) }
+
+// OnlyIn is Only for a snapshot.
+func (k *Kind[T]) OnlyIn(snapshot *Snapshot) *T {
+	if value := k.In(snapshot, OnlyName); value != nil {
 		return value
 	}
 	return &k.spec.Default
@@ -110,27 +114,35 @@ func (k *Kind[T]) info() KindInfo {
 	return KindInfo{k.spec.Kind, k.spec.Summary, k.spec.WhenPaused, k.spec.Single, k.form, k.spec.Editors, k.spec.Reserved, k.decoder, reflect.TypeFor[T]()}
 }
 
-func (k *Kind[T]) weigh(before, after any) (major string, promised []action.Payout) {
+func (k *Kind[T]) major(before, after any) string {
+	if k.spec.Major == nil {
+		return ""
+	}
 	former, _ := before.(*T)
 	latter, _ := after.(*T)
-	if k.spec.Major != nil {
-		major = k.spec.Major(former, latter)
+	return k.spec.Major(former, latter)
+}
+
+// promises returns what a setting gives in one snapshot and did not in the other.
+func (k *Kind[T]) promises(key Key, before, after *Snapshot) (promised []action.Payout) {
+	if k.spec.Gives == nil || !after.Has(key) {
+		return nil
 	}
-	if k.spec.Gives == nil || latter == nil {
-		return major, nil
-	}
-	promised = k.spec.Gives(latter)
-	if former != nil {
-		for _, known := range k.spec.Gives(former) {
+	promised = k.spec.Gives(k.In(after, key.Name), after)
+	if former := k.In(before, key.Name); former != nil {
+		for _, known := range k.spec.Gives(former, before) {
 			if i := slices.Index(promised, known); i >= 0 {
 				promised = slices.Delete(promised, i, i+1)
 			}
 		}
 	}
-	return major, promised
+	return promised
 }
 
-func (k *Kind[T]) parse(name string, encoded input.Raw) (any, error) {
+func (k *Kind[T]) parse(name string, encoded input.Raw) (any, error) { return k.Parse(name, encoded) }
+
+// Parse reads a value that is not stored, and checks all but what it says of other settings.
+func (k *Kind[T]) Parse(name string, encoded input.Raw) (*T, error) {
 	value := k.spec.Default
 	if err := k.decoder.Decode(encoded, &value); err != nil {
 		return nil, err

@@ -88,12 +88,12 @@ func (s *Store) listKinds(_ context.Context, call *action.Call, _ *struct{}) (li
 
 // list and get poll first, so that an operator sees at once what a command just wrote.
 func (s *Store) list(ctx context.Context, call *action.Call, _ *struct{}) (SettingList, error) {
-	err := s.poll(ctx, call.Tx)
+	err := s.PollOn(ctx, call.Tx)
 	return SettingList{slices.DeleteFunc(s.All(), func(setting Setting) bool { return !s.kinds[setting.Kind].info().readableBy(call.Actor) })}, err
 }
 
 func (s *Store) get(ctx context.Context, call *action.Call, key *Key) (Setting, error) {
-	if err := cmp.Or(s.checkRead(call.Actor, *key), s.poll(ctx, call.Tx)); err != nil {
+	if err := cmp.Or(s.checkRead(call.Actor, *key), s.PollOn(ctx, call.Tx)); err != nil {
 		return Setting{}, err
 	}
 	setting := s.Snapshot().setting(*key)

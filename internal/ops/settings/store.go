@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"sync/atomic"
+	"time"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
@@ -13,6 +14,7 @@ import (
 	"github.com/guildhall/guildhall/internal/jobs"
 	"github.com/guildhall/guildhall/internal/ops"
 	"github.com/guildhall/guildhall/internal/ops/notify"
+	"github.com/guildhall/guildhall/internal/platform/cache"
 	"github.com/guildhall/guildhall/internal/platform/input"
 	"github.com/guildhall/guildhall/internal/platform/pg"
 )
@@ -30,12 +32,14 @@ type Store struct {
 	publishing *jobs.Schedule
 	kinds      map[string]anyKind
 	current    atomic.Pointer[Snapshot]
+	past       *cache.Cache[int64, *Snapshot]
 }
 
 // NewStore returns a store that is empty until its first Poll, and declares its actions.
 func NewStore(base ops.Base, channels *notify.Service) *Store {
-	s := &Store{base: base, channels: channels, kinds: map[string]anyKind{}, Resumptions: jobs.NewTopic[Resumed](base.Jobs, "pause.ended", 1)}
+	s := &Store{base: base, channels: channels, kinds: map[string]anyKind{}, Resumptions: jobs.NewTopic[Resumed](base.Jobs, "pause.ended", 1).Impersonal()}
 	s.current.Store(&Snapshot{revision: -1})
+	s.past = cache.New[int64, *Snapshot](revisionsKept, time.Hour)
 	s.declareActions(base.Actions)
 	declareTables(base.Tables)
 	s.publishing = base.Jobs.Sweep("settings.publish", "Publishes scheduled changes to settings", s.publishDue)
@@ -55,9 +59,10 @@ func NewStore(base ops.Base, channels *notify.Service) *Store {
 func (s *Store) Snapshot() *Snapshot { return s.current.Load() }
 
 // Poll reloads the settings if they have changed.
-func (s *Store) Poll(ctx context.Context) error { return s.poll(ctx, s.base.DB.Main) }
+func (s *Store) Poll(ctx context.Context) error { return s.PollOn(ctx, s.base.DB.Main) }
 
-func (s *Store) poll(ctx context.Context, conn db.DBTX) error {
+// PollOn is Poll for a caller that holds a connection.
+func (s *Store) PollOn(ctx context.Context, conn db.DBTX) error {
 	q := db.New(conn)
 	revision, err := q.SettingsRevision(ctx)
 	if err != nil {
@@ -82,6 +87,7 @@ func (s *Store) Reset() {
 	stale := s.Snapshot().next()
 	stale.revision = -1
 	s.current.Store(stale)
+	s.past.Clear()
 }
 
 // Unreadable is the invariant that every stored setting can be read.
@@ -131,10 +137,18 @@ func (s *Store) load(ctx context.Context, q *db.Queries, known *Snapshot) (*Snap
 	if err != nil {
 		return nil, fmt.Errorf("read the pauses: %w", err)
 	}
-	snapshot := &Snapshot{entries: make(map[Key]entry, len(rows)), paused: map[Key]bool{}}
+	snapshot, err := s.build(ctx, q, rows, known)
+	if err != nil {
+		return nil, err
+	}
 	for _, pause := range pauses {
 		snapshot.paused[Key(pause)] = true
 	}
+	return snapshot, nil
+}
+
+func (s *Store) build(ctx context.Context, q *db.Queries, rows []db.SettingsLatestRow, known *Snapshot) (_ *Snapshot, err error) {
+	snapshot := &Snapshot{entries: make(map[Key]entry, len(rows)), paused: map[Key]bool{}}
 	for _, row := range rows {
 		key := Key{row.Kind, row.Name}
 		if s.kinds[key.Kind] == nil {

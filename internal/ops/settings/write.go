@@ -43,7 +43,6 @@ type draft struct {
 	before, after *Snapshot
 	edits         []edit // Those that change something.
 	majors        map[Key]string
-	promised      []action.Payout
 }
 
 // write makes all the edits or none. An edit that changes nothing makes no new version.
@@ -67,7 +66,11 @@ func (s *Store) authorise(ctx context.Context, call *action.Call, cause Cause, d
 	if err := call.RestsOn(strings.Join(versions, ", ")); err != nil {
 		return err
 	}
-	if err := call.Pays(ctx, d.promised); err != nil {
+	var promised []action.Payout
+	for _, key := range d.after.keys() { // All of them, since one setting can raise what another's formula gives.
+		promised = append(promised, s.kinds[key.Kind].promises(key, d.before, d.after)...)
+	}
+	if err := call.Pays(ctx, promised); err != nil {
 		return err
 	}
 	return s.announce(ctx, call, cause.Notice, d.changes())
@@ -158,8 +161,7 @@ func (s *Store) stage(d *draft, actor staff.Actor, e edit) error {
 	}
 	next.version = former.version + 1
 	d.after.entries[e.Key] = next
-	major, promised := s.kinds[e.Kind].weigh(former.value, next.value)
-	d.edits, d.majors[e.Key], d.promised = append(d.edits, e), major, append(d.promised, promised...)
+	d.edits, d.majors[e.Key] = append(d.edits, e), s.kinds[e.Kind].major(former.value, next.value)
 	return nil
 }
 

@@ -86,7 +86,7 @@ type Recent struct {
 }
 
 func (s *Service) recent(ctx context.Context, call *action.Call, _ *struct{}) (Recent, error) {
-	row, err := db.New(call.Tx).StatsRecent(ctx, call.Now.Add(-recentWindow).Truncate(slotLength))
+	row, err := db.New(call.Tx).StatsRecent(ctx, call.Now.Add(-recentWindow).Truncate(SlotLength))
 	return Recent(row), err
 }
 
@@ -114,11 +114,14 @@ func readRetention(ctx context.Context, q *db.Queries, since time.Time) (all []B
 		if err != nil {
 			return nil, err
 		}
-		all = append(all, Breakdown{dimension, batch.Column(rows, func(row db.StatsRetentionRow) Cohort {
-			return Cohort{row.Value, row.Players, Rate{row.D1, row.D1Of}, Rate{row.D7, row.D7Of}, Rate{row.D30, row.D30Of}}
-		})})
+		all = append(all, Breakdown{dimension, batch.Column(rows, CohortOf)})
 	}
 	return all, nil
+}
+
+// CohortOf reads a row of retention.
+func CohortOf(row db.StatsRetentionRow) Cohort {
+	return Cohort{row.Value, row.Players, Rate{row.D1, row.D1Of}, Rate{row.D7, row.D7Of}, Rate{row.D30, row.D30Of}}
 }
 
 func readCurrency(ctx context.Context, q *db.Queries, since time.Time) (all []Currency, err error) {

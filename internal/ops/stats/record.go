@@ -16,8 +16,8 @@ import (
 )
 
 const (
-	// slotLength divides every zone's offset, so that no slot lies in two game days.
-	slotLength   = 5 * time.Minute
+	// SlotLength divides every zone's offset, so that no slot lies in two game days.
+	SlotLength   = 5 * time.Minute
 	maxUnwritten = 5_000_000
 	flushEvery   = time.Second
 )
@@ -54,8 +54,8 @@ func (s *Service) Seen(player id.ID) {
 	now, r := s.base.Clock.Now(), &s.recorder
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if since := now.Sub(r.slot); since >= slotLength || since < -time.Second {
-		r.slot = now.Truncate(slotLength)
+	if since := now.Sub(r.slot); since >= SlotLength || since < -time.Second {
+		r.slot = now.Truncate(SlotLength)
 		clear(r.seen[:])
 	}
 	if !r.seen.add(player) {

@@ -3,6 +3,7 @@ package stats
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"net/http"
 	"sync"
@@ -32,7 +33,20 @@ type Service struct {
 	base     ops.Base
 	calendar *calendar.Calendar
 	recorder recorder
+	dayEnds  []func(context.Context, *pg.Tx, Day) error
+	sequels  []func(context.Context) error
 }
+
+// Day is a game day that is over.
+type Day struct{ Day, StartsAt, EndsAt time.Time }
+
+// OnDayEnd adds to the transaction that rolls a day up, while the table activity still has its players.
+func (s *Service) OnDayEnd(count func(context.Context, *pg.Tx, Day) error) {
+	s.dayEnds = append(s.dayEnds, count)
+}
+
+// OnRolled adds work to the end of each sweep, for a rollup that may have to wait longer than its day.
+func (s *Service) OnRolled(sequel func(context.Context) error) { s.sequels = append(s.sequels, sequel) }
 
 // New declares the feature.
 func New(base ops.Base, calendar *calendar.Calendar, invariants *invariant.Registry) *Service {
@@ -40,7 +54,13 @@ func New(base ops.Base, calendar *calendar.Calendar, invariants *invariant.Regis
 	s.recorder.attempts = map[string]map[jobs.Outcome]int64{}
 	base.Personal.Declare(privacy.Rule{Table: "activity", Match: "$1 = ANY(players)", Kept: "Its ids are dropped within two days, when they have been counted."})
 	base.Jobs.Observe(s.attempted)
-	base.Jobs.Sweep("stats.roll-up", "Counts each game day once it is over", s.rollUp)
+	base.Jobs.Sweep("stats.roll-up", "Counts each game day once it is over", func(ctx context.Context) error {
+		err := s.rollUp(ctx)
+		for _, sequel := range s.sequels {
+			err = errors.Join(err, sequel(ctx))
+		}
+		return err
+	})
 	invariants.Declare("retention counts every new player once", (*db.Queries).CheckRetentionFitsCohorts)
 	s.Overview = action.Declare(base.Actions, action.Spec{
 		Name: "stats.overview", Summary: "Read the figures of past days", Method: http.MethodGet, Path: "/stats", Roles: staff.Readers(),
@@ -87,17 +107,24 @@ func (s *Service) rollUp(ctx context.Context) error {
 		}
 		if err == nil {
 			awaitOthers()
-			err = s.base.DB.Main.InTx(ctx, func(tx *pg.Tx) error {
-				if err := db.New(tx).StatsRollDay(ctx, day); err != nil {
-					return err
-				}
-				return db.New(tx).StatsRollCurrency(ctx, db.StatsRollCurrencyParams{Day: day.Day, StartsAt: day.StartsAt, EndsAt: day.EndsAt})
-			})
+			err = s.base.DB.Main.InTx(ctx, func(tx *pg.Tx) error { return s.roll(ctx, tx, day) })
 		}
 		if _, raced := pg.Violation(err, "stats_days_pkey"); err != nil && !raced {
 			return fmt.Errorf("roll up %s: %w", day.Day.Format(time.DateOnly), err)
 		}
 	}
+}
+
+func (s *Service) roll(ctx context.Context, tx *pg.Tx, day db.StatsRollDayParams) error {
+	for _, count := range s.dayEnds {
+		if err := count(ctx, tx, Day{day.Day, day.StartsAt, day.EndsAt}); err != nil {
+			return err
+		}
+	}
+	if err := db.New(tx).StatsRollDay(ctx, day); err != nil {
+		return err
+	}
+	return db.New(tx).StatsRollCurrency(ctx, db.StatsRollCurrencyParams{Day: day.Day, StartsAt: day.StartsAt, EndsAt: day.EndsAt})
 }
 
 // nextDay follows on from the last day that was counted. The first is that of the first call.

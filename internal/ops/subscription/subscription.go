@@ -14,10 +14,8 @@ import (
 	"github.com/guildhall/guildhall/internal/jobs"
 	"github.com/guildhall/guildhall/internal/ops"
 	"github.com/guildhall/guildhall/internal/ops/notify"
-	"github.com/guildhall/guildhall/internal/ops/privacy"
 	"github.com/guildhall/guildhall/internal/ops/settings"
 	"github.com/guildhall/guildhall/internal/ops/staff"
-	"github.com/guildhall/guildhall/internal/ops/table"
 	"github.com/guildhall/guildhall/internal/platform/batch"
 	"github.com/guildhall/guildhall/internal/platform/fault"
 	"github.com/guildhall/guildhall/internal/platform/id"
@@ -50,6 +48,7 @@ type event struct {
 	ID         id.ID     `json:"id"`
 	Type       string    `json:"type"`
 	Version    int32     `json:"version"`
+	ByClient   bool      `json:"byClient,omitzero"`
 	PlayerID   id.ID     `json:"playerId,omitzero"`
 	OccurredAt time.Time `json:"occurredAt"`
 	Payload    input.Raw `json:"payload"`
@@ -79,14 +78,6 @@ func Declare(base ops.Base, store *settings.Store, channels *notify.Service) {
 		Name: "subscriptions.deliver", Summary: "Posts a batch of events to a studio's server", CallsOut: true, Reserved: true, DeliversValue: true,
 	}, r.deliver)
 	base.Jobs.Relays = append(base.Jobs.Relays, r)
-	base.Personal.Declare(privacy.Rule{Table: "events", Section: "events", Order: "occurred_at, id", Columns: []string{"type", "occurred_at", "payload"}})
-	base.Tables.Declare(table.Spec{
-		Name: "events", Summary: "What happened in the game, as subscribers get it", Roles: staff.Readers(), From: "events", Sort: "-occurredAt",
-		Columns: []table.Column{
-			table.ID("id").Detail(), table.Time("occurredAt"), table.Text("type"), table.Integer("version").Detail(),
-			table.ID("player").SQL("player_id").As(table.AsPlayer), table.JSON("payload"),
-		},
-	})
 }
 
 // check runs only on a write: a command whose configuration has no channels must still read the setting.
@@ -144,8 +135,8 @@ func (r *relay) deliver(ctx context.Context, d delivery) error {
 	if len(rows) == 0 {
 		return nil // Their players have been deleted.
 	}
-	encoded, err := json.Marshal(body{"events", r.base.Name, d.Subscription, batch.Column(rows, func(row db.Event) event {
-		return event{row.ID, row.Type, row.Version, row.PlayerID, row.OccurredAt, row.Payload}
+	encoded, err := json.Marshal(body{"events", r.base.Name, d.Subscription, batch.Column(rows, func(row db.EventsGetRow) event {
+		return event{row.ID, row.Type, row.Version, row.ByClient, row.PlayerID, row.OccurredAt, row.Payload}
 	})})
 	if err != nil {
 		return fmt.Errorf("encode events: %w", err)

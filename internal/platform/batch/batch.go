@@ -53,8 +53,15 @@ type Config[In, Out any] struct {
 	Workers int
 }
 
-// Group collects requests into batches. Its goroutines live only while there is work.
-type Group[In, Out any] struct {
+// Group collects requests into batches. Its goroutines live only while there is work. It is an
+// interface so that a package which merely imports its owner does not compile it again.
+type Group[In, Out any] interface {
+	// Do returns once the request's batch has committed or failed. A request that is still queued at
+	// the deadline of ctx is dropped; one that has started is seen through.
+	Do(ctx context.Context, request In) (Out, error)
+}
+
+type group[In, Out any] struct {
 	config Config[In, Out]
 
 	mu                     sync.Mutex
@@ -74,14 +81,12 @@ type call[In, Out any] struct {
 }
 
 // New returns an idle group.
-func New[In, Out any](config Config[In, Out]) *Group[In, Out] {
+func New[In, Out any](config Config[In, Out]) Group[In, Out] {
 	config.Workers = max(config.Workers, 1)
-	return &Group[In, Out]{config: config, busy: map[id.ID]bool{}}
+	return &group[In, Out]{config: config, busy: map[id.ID]bool{}}
 }
 
-// Do returns once the request's batch has committed or failed. A request that is still queued at
-// the deadline of ctx is dropped; one that has started is seen through.
-func (g *Group[In, Out]) Do(ctx context.Context, request In) (Out, error) {
+func (g *group[In, Out]) Do(ctx context.Context, request In) (Out, error) {
 	c := &call[In, Out]{request: request}
 	c.deadline, _ = ctx.Deadline()
 	if g.config.Key != nil {
@@ -96,7 +101,7 @@ func (g *Group[In, Out]) Do(ctx context.Context, request In) (Out, error) {
 	return c.result.Value, c.result.Err
 }
 
-func (g *Group[In, Out]) enqueue(c *call[In, Out]) {
+func (g *group[In, Out]) enqueue(c *call[In, Out]) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	if len(g.queue) >= maxQueued || g.queuedBytes >= maxQueuedBytes {
@@ -107,7 +112,7 @@ func (g *Group[In, Out]) enqueue(c *call[In, Out]) {
 	g.staff()
 }
 
-func (g *Group[In, Out]) staff() {
+func (g *group[In, Out]) staff() {
 	heavy := g.queuedBytes >= maxBytes/4 || g.busyBytes >= maxBytes
 	if g.running == 0 || heavy && g.running < g.config.Workers {
 		g.running++
@@ -115,7 +120,7 @@ func (g *Group[In, Out]) staff() {
 	}
 }
 
-func (g *Group[In, Out]) work() {
+func (g *group[In, Out]) work() {
 	for calls := g.next(nil); len(calls) > 0; calls = g.next(calls) {
 		if g.config.Key != nil {
 			slices.SortFunc(calls, func(a, b *call[In, Out]) int { return id.Compare(a.key, b.key) })
@@ -125,7 +130,7 @@ func (g *Group[In, Out]) work() {
 }
 
 // next trades an answered batch for the next one. If there is none, the worker is counted out.
-func (g *Group[In, Out]) next(answered []*call[In, Out]) []*call[In, Out] {
+func (g *group[In, Out]) next(answered []*call[In, Out]) []*call[In, Out] {
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	for _, c := range answered {
@@ -144,7 +149,7 @@ func (g *Group[In, Out]) next(answered []*call[In, Out]) []*call[In, Out] {
 }
 
 // take removes up to most requests from the queue. One that is larger than a batch goes alone.
-func (g *Group[In, Out]) take(most int) []*call[In, Out] {
+func (g *group[In, Out]) take(most int) []*call[In, Out] {
 	calls, size, now := make([]*call[In, Out], 0, min(len(g.queue), most)), 0, time.Now()
 	g.queue = slices.DeleteFunc(g.queue, func(c *call[In, Out]) bool {
 		switch {
@@ -168,7 +173,7 @@ func (g *Group[In, Out]) take(most int) []*call[In, Out] {
 	return calls
 }
 
-func (g *Group[In, Out]) answer(calls []*call[In, Out]) {
+func (g *group[In, Out]) answer(calls []*call[In, Out]) {
 	results, err := g.run(calls)
 	culprits, _ := errors.AsType[Culprits](err)
 	switch {
@@ -201,7 +206,7 @@ func (g *Group[In, Out]) answer(calls []*call[In, Out]) {
 	}
 }
 
-func (g *Group[In, Out]) run(calls []*call[In, Out]) (results []Result[Out], err error) {
+func (g *group[In, Out]) run(calls []*call[In, Out]) (results []Result[Out], err error) {
 	// No handler's recovery covers this goroutine, and one request must not end the process.
 	defer func() {
 		if cause := recover(); cause != nil {

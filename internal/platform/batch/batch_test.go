@@ -25,7 +25,7 @@ const blocker request = 0
 
 // bench is a group whose first batch is in flight until release, so that later requests queue.
 type bench struct {
-	*Group[request, request]
+	*group[request, request]
 	gate    chan struct{}
 	mu      sync.Mutex
 	batches [][]request
@@ -34,7 +34,7 @@ type bench struct {
 
 func newBench(t *testing.T, size int, run func([]request) error) *bench {
 	b := &bench{gate: make(chan struct{}), errs: map[request]error{}}
-	b.Group = New(Config[request, request]{
+	b.group, _ = New(Config[request, request]{
 		Key:  func(r request) id.ID { return id.ID{byte(r / 10)} },
 		Size: func(request) int { return size },
 		Run: func(_ context.Context, requests []request) ([]Result[request], error) {
@@ -45,7 +45,7 @@ func newBench(t *testing.T, size int, run func([]request) error) *bench {
 			b.batches = append(b.batches, requests)
 			return Column(requests, func(r request) Result[request] { return Result[request]{Value: -r} }), run(requests)
 		},
-	})
+	}).(*group[request, request])
 	b.send(t.Context(), t, blocker)
 	return b
 }

@@ -141,11 +141,11 @@ func TestAGameKeepsToItsPrefix(t *testing.T) {
 	server := redistest.Start(t)
 	ours, peer, theirs := newProcess(t).join(server, "ours"), newProcess(t).join(server, "ours"), newProcess(t).join(server, "theirs")
 	theirs.notes.Publish(note{Text: "theirs"})
-	eventually(t, func() bool { return server.Raw.DBSize(t.Context()).Val() == 3 })
-	for _, key := range server.Raw.Keys(t.Context(), "*").Val() {
+	eventually(t, func() bool { return redistest.Raw(server).DBSize(t.Context()).Val() == 3 })
+	for _, key := range redistest.Raw(server).Keys(t.Context(), "*").Val() {
 		assert.Regexp(t, "^(ours|theirs):", key)
 	}
-	assert.ElementsMatch(t, []string{"ours:bus", "theirs:bus"}, server.Raw.PubSubChannels(t.Context(), "*").Val())
+	assert.ElementsMatch(t, []string{"ours:bus", "theirs:bus"}, redistest.Raw(server).PubSubChannels(t.Context(), "*").Val())
 	theirs.unlink() // All that it had to send is sent.
 	peer.notes.Publish(note{Text: "ours"})
 	assert.Equal(t, []note{{Text: "ours"}}, ours.await(1))

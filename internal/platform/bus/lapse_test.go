@@ -21,7 +21,7 @@ func acquainted(t *testing.T) (server *redistest.Server, from, to *process) {
 	to, from = newProcess(t).join(server, "game"), newProcess(t).join(server, "game")
 	from.notes.Publish(note{})
 	to.await(1)
-	eventually(t, func() bool { return server.Raw.DBSize(t.Context()).Val() == 2 })
+	eventually(t, func() bool { return redistest.Raw(server).DBSize(t.Context()).Val() == 2 })
 	return server, from, to
 }
 
@@ -54,7 +54,7 @@ func TestALapseIsReportedAndTheBusRecovers(t *testing.T) {
 		},
 		"dropped parcel": func(server *redistest.Server, from, to *process) {
 			ctx := to.t.Context()
-			require.NoError(to.t, server.Raw.Do(ctx, "ACL", "SETUSER", "default", "-publish").Err())
+			require.NoError(to.t, redistest.Raw(server).Do(ctx, "ACL", "SETUSER", "default", "-publish").Err())
 			from.notes.Publish(note{})
 			link := from.bus.link.Load()
 			eventually(to.t, func() bool {
@@ -62,7 +62,7 @@ func TestALapseIsReportedAndTheBusRecovers(t *testing.T) {
 				defer link.mu.Unlock()
 				return !link.lostAt.IsZero()
 			})
-			require.NoError(to.t, server.Raw.Do(ctx, "ACL", "SETUSER", "default", "+publish").Err())
+			require.NoError(to.t, redistest.Raw(server).Do(ctx, "ACL", "SETUSER", "default", "+publish").Err())
 		},
 		"message that cannot be encoded": func(_ *redistest.Server, from, _ *process) { from.notes.Publish(note{Text: "\xff"}) },
 	} {
@@ -110,7 +110,7 @@ func TestACleanStopSendsAllAndIsNoLapse(t *testing.T) {
 func TestAnUnreadableMessageIsALapseAndCostsNoOther(t *testing.T) {
 	t.Parallel()
 	server, _, to := acquainted(t)
-	require.NoError(t, server.Raw.Publish(t.Context(), "game:bus", `{"from":"`+id.New().String()+
+	require.NoError(t, redistest.Raw(server).Publish(t.Context(), "game:bus", `{"from":"`+id.New().String()+
 		`","number":1,"letters":[{"topic":"notes","payload":7},{"topic":"notes","payload":{"Text":"next"}}]}`).Err())
 	assert.Equal(t, "next", to.await(2)[1].Text)
 	to.awaitStage(Ended)

@@ -87,7 +87,7 @@ func (l *link) watch(ctx context.Context) {
 	ticker := time.NewTicker(beatEvery)
 	defer ticker.Stop()
 	for marked := false; ; {
-		_ = l.redis.Do(ctx, "bus", func(ctx context.Context, r *redis.Client) error {
+		_ = rds.Do(ctx, l.redis, "bus", func(ctx context.Context, r *redis.Client) error {
 			key := l.channel + ":" + l.self.String()
 			kept, err := r.Expire(ctx, key, forgetAfter).Result()
 			if err != nil || kept {

@@ -7,6 +7,8 @@ import (
 
 	"github.com/go-json-experiment/json"
 	"github.com/redis/go-redis/v9"
+
+	"github.com/guildhall/guildhall/internal/platform/rds"
 )
 
 func (l *link) listen(ctx context.Context, tried func()) {
@@ -24,7 +26,7 @@ func (l *link) listen(ctx context.Context, tried func()) {
 
 // receive returns when the connection fails. A working one carries at least this process's own beats.
 func (l *link) receive(ctx context.Context, subscribed func()) {
-	channel := l.redis.Listen(ctx, l.channel)
+	channel := rds.Listen(ctx, l.redis, l.channel)
 	defer channel.Close()
 	defer context.AfterFunc(ctx, func() { _ = channel.Close() })()
 	for {

@@ -6,6 +6,8 @@ import (
 
 	"github.com/go-json-experiment/json"
 	"github.com/redis/go-redis/v9"
+
+	"github.com/guildhall/guildhall/internal/platform/rds"
 )
 
 func (l *link) enqueue(next letter, unfit error) {
@@ -54,7 +56,7 @@ func (l *link) post(ctx context.Context) {
 func (l *link) send(ctx context.Context, next parcel) {
 	encoded, err := json.Marshal(next)
 	if err == nil {
-		err = l.redis.Do(ctx, "bus", func(ctx context.Context, r *redis.Client) error { return r.Publish(ctx, l.channel, encoded).Err() })
+		err = rds.Do(ctx, l.redis, "bus", func(ctx context.Context, r *redis.Client) error { return r.Publish(ctx, l.channel, encoded).Err() })
 	}
 	if err != nil {
 		l.mu.Lock()

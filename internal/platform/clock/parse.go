@@ -39,3 +39,6 @@ func Day(t time.Time, zone *time.Location) time.Time {
 
 // DayStart returns the first instant of a date in a zone, also where clocks skip its midnight.
 func DayStart(day time.Time, zone *time.Location) time.Time { return Schedule{zone: zone}.instant(day) }
+
+// Weekday counts from 1 for Monday to 7 for Sunday.
+func Weekday(t time.Time) int { return (int(t.Weekday())+6)%7 + 1 }

@@ -41,7 +41,7 @@ type claim struct {
 // shared is the memory of stamps that a game's processes keep in Redis.
 type shared struct {
 	redis  *rds.Client
-	claims *batch.Group[claim, struct{}]
+	claims batch.Group[claim, struct{}]
 
 	// Batches run one at a time, and only they use these. While Redis fails, aloneFloor is above
 	// all that others admitted before it did, and unrecorded is above all that this process has since.
@@ -86,7 +86,7 @@ func (s *shared) record(ctx context.Context, claims []claim, latest claim) (floo
 		member := binary.BigEndian.AppendUint64(slices.Concat(c.stamp.Key[:], c.stamp.Nonce[:]), uint64(c.stamp.Timestamp))
 		arguments = append(arguments, c.stamp.Timestamp, member)
 	}
-	err = s.redis.Do(ctx, "envelopes", func(ctx context.Context, r *redis.Client) error {
+	err = rds.Do(ctx, s.redis, "envelopes", func(ctx context.Context, r *redis.Client) error {
 		results, err := claimScript.Run(ctx, r, []string{s.redis.Key("envelopes")}, arguments...).Int64Slice()
 		if err == nil {
 			floor, fresh = results[0], results[1:]

@@ -51,7 +51,7 @@ func TestOneOfAllProcessesAdmitsAStamp(t *testing.T) {
 	}
 	senders.Wait()
 	assert.EqualValues(t, 50, admitted.Load())
-	assert.Equal(t, []string{"game:envelopes"}, server.Raw.Keys(t.Context(), "*").Val())
+	assert.Equal(t, []string{"game:envelopes"}, redistest.Raw(server).Keys(t.Context(), "*").Val())
 }
 
 func TestRedisForgetsOldStampsAndAWiderWindowRevivesNone(t *testing.T) {
@@ -59,7 +59,7 @@ func TestRedisForgetsOldStampsAndAWiderWindowRevivesNone(t *testing.T) {
 	old, later := newStamp(now), now.Add(2*time.Minute)
 	require.NoError(t, a.Admit(old, now, time.Minute))
 	require.NoError(t, a.Admit(newStamp(later), later, time.Minute))
-	assert.EqualValues(t, 2, server.Raw.ZCard(t.Context(), "game:envelopes").Val(), "the floor and one stamp")
+	assert.EqualValues(t, 2, redistest.Raw(server).ZCard(t.Context(), "game:envelopes").Val(), "the floor and one stamp")
 	expired(t, b.Admit(old, later, time.Hour))
 }
 
@@ -84,10 +84,10 @@ func TestWhatRedisHasLostIsRefusedAndTheRetryWorks(t *testing.T) {
 
 func TestWhatAProcessAdmittedAloneIsRefusedOnceItReachesRedisAgain(t *testing.T) {
 	server, a, b, now := pair(t)
-	require.NoError(t, server.Raw.ConfigSet(t.Context(), "maxmemory", "1").Err())
+	require.NoError(t, redistest.Raw(server).ConfigSet(t.Context(), "maxmemory", "1").Err())
 	alone := newStamp(expired(t, a.Admit(newStamp(now), now, time.Minute)))
 	require.NoError(t, a.Admit(alone, now, time.Minute))
-	require.NoError(t, server.Raw.ConfigSet(t.Context(), "maxmemory", "0").Err())
+	require.NoError(t, redistest.Raw(server).ConfigSet(t.Context(), "maxmemory", "0").Err())
 
 	now = now.Add(5 * time.Second)
 	require.NoError(t, a.Admit(newStamp(now), now, time.Minute))

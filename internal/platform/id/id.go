@@ -3,8 +3,10 @@ package id
 
 import (
 	"bytes"
+	"encoding/binary"
 	"encoding/hex"
 	"errors"
+	"time"
 
 	"github.com/google/uuid"
 	"github.com/jackc/pgx/v5/pgtype"
@@ -22,6 +24,13 @@ func Last() ID { return ID(uuid.Max) }
 
 // Derive returns the same ID for the same name.
 func Derive(name string) ID { return ID(uuid.NewSHA1(uuid.Nil, []byte(name))) }
+
+// DeriveOn is Derive for what happens once a day. A day's ids sort together, which keeps index inserts local.
+func DeriveOn(day time.Time, name string) ID {
+	derived := Derive(name + day.Format(time.DateOnly))
+	binary.BigEndian.PutUint16(derived[:], uint16(day.Unix()/(24*60*60)))
+	return derived
+}
 
 // Parse reads an ID in either letter case.
 func Parse(text string) (ID, error) {

@@ -2,6 +2,7 @@
 package limit
 
 import (
+	"net/netip"
 	"time"
 
 	"github.com/guildhall/guildhall/internal/platform/rds"
@@ -24,6 +25,15 @@ func (r Rule) shared() bool { return r.Exact || float64(r.Requests) < floodGuard
 type Key struct {
 	Action string
 	Caller [16]byte
+}
+
+// Address returns the caller that an address stands for. An IPv6 /64 is one, because one subscriber has all of it.
+func Address(address netip.Addr) [16]byte {
+	key := address.As16()
+	if address.Is6() {
+		clear(key[8:])
+	}
+	return key
 }
 
 // Limiter keeps one instant for each key, the time at which its allowance is whole again (the
@@ -51,6 +61,9 @@ func New(factor float64, redis *rds.Client) *Limiter {
 	}
 	return l
 }
+
+// Scale applies the limiter's factor to a limit that is counted elsewhere.
+func (l *Limiter) Scale(most int64) int64 { return int64(min(max(float64(most)*l.factor, 1), 1<<53)) }
 
 // Take counts one request. If that is over the rule it counts nothing and returns how long to wait.
 func (l *Limiter) Take(key Key, rule Rule) (wait time.Duration) {

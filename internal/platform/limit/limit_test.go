@@ -47,8 +47,8 @@ func (d *deployment) process(factor float64, client *rds.Client) *Limiter {
 func (d *deployment) skip(span time.Duration) {
 	d.skipped.Add(int64(span))
 	if d.redis != nil {
-		for _, key := range d.redis.Raw.Keys(d.t.Context(), "*").Val() {
-			require.NoError(d.t, d.redis.Raw.DecrBy(d.t.Context(), key, span.Microseconds()).Err())
+		for _, key := range redistest.Raw(d.redis).Keys(d.t.Context(), "*").Val() {
+			require.NoError(d.t, redistest.Raw(d.redis).DecrBy(d.t.Context(), key, span.Microseconds()).Err())
 		}
 	}
 }

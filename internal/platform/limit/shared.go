@@ -27,7 +27,7 @@ return waits`)
 // shared counts in Redis.
 type shared struct {
 	redis *rds.Client
-	takes *batch.Group[charge, time.Duration]
+	takes batch.Group[charge, time.Duration]
 }
 
 func newShared(client *rds.Client) *shared {
@@ -50,7 +50,7 @@ func (s *shared) takeAll(ctx context.Context, charges []charge) ([]batch.Result[
 		arguments = append(arguments, c.cost.Microseconds(), c.per.Microseconds())
 	}
 	results := make([]batch.Result[time.Duration], len(charges))
-	_ = s.redis.Do(ctx, "limits", func(ctx context.Context, r *redis.Client) error {
+	_ = rds.Do(ctx, s.redis, "limits", func(ctx context.Context, r *redis.Client) error {
 		waits, err := takeScript.Run(ctx, r, keys, arguments...).Int64Slice()
 		for i, wait := range waits {
 			results[i].Value = time.Duration(wait) * time.Microsecond

@@ -18,10 +18,10 @@ func TestOnlyFloodGuardsStayOutOfRedis(t *testing.T) {
 	l.Take(Key{Action: "slower"}, Rule{Requests: 359_999, Per: time.Hour})
 	l.Take(Key{Action: "set"}, Rule{Requests: 360_000, Per: time.Hour, Exact: true})
 	const nobody = ":00000000000000000000000000000000"
-	keys := server.Raw.Keys(t.Context(), "*").Val()
+	keys := redistest.Raw(server).Keys(t.Context(), "*").Val()
 	assert.ElementsMatch(t, []string{"game:limit:slower" + nobody, "game:limit:set" + nobody}, keys)
 	for _, key := range keys {
-		assert.Positive(t, server.Raw.PTTL(t.Context(), key).Val(), "it expires")
+		assert.Positive(t, redistest.Raw(server).PTTL(t.Context(), key).Val(), "it expires")
 	}
 }
 
@@ -42,7 +42,7 @@ func TestACallerOverTheLimitIsRefusedWithoutRedis(t *testing.T) {
 	server.Flush()
 	assert.Positive(t, first.Take(Key{}, hourly))
 	assert.Positive(t, second.Take(Key{}, hourly))
-	assert.Zero(t, server.Raw.DBSize(t.Context()).Val(), "neither asked")
+	assert.Zero(t, redistest.Raw(server).DBSize(t.Context()).Val(), "neither asked")
 }
 
 func TestWhileRedisFailsEachProcessGoesOnFromItsOwnCount(t *testing.T) {
@@ -51,8 +51,8 @@ func TestWhileRedisFailsEachProcessGoesOnFromItsOwnCount(t *testing.T) {
 		"down":    func(_ *testing.T, s *redistest.Server) func() { s.Kill(); return s.Revive },
 		"stalled": func(_ *testing.T, s *redistest.Server) func() { return s.Stall() },
 		"out of memory": func(t *testing.T, s *redistest.Server) func() {
-			require.NoError(t, s.Raw.ConfigSet(t.Context(), "maxmemory", "1").Err())
-			return func() { require.NoError(t, s.Raw.ConfigSet(t.Context(), "maxmemory", "0").Err()) }
+			require.NoError(t, redistest.Raw(s).ConfigSet(t.Context(), "maxmemory", "1").Err())
+			return func() { require.NoError(t, redistest.Raw(s).ConfigSet(t.Context(), "maxmemory", "0").Err()) }
 		},
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -2,6 +2,7 @@ package pg
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"time"
 
@@ -40,6 +41,23 @@ func (tx *Tx) OnCommit(do func()) {
 			do()
 		}
 	})
+}
+
+// Try runs work under a savepoint. If it fails, what it did is undone and the transaction can go on.
+func (tx *Tx) Try(ctx context.Context, work func(tx *Tx) error) error {
+	savepoint, err := tx.Begin(ctx)
+	if err != nil {
+		return fmt.Errorf("set a savepoint: %w", err)
+	}
+	inner := &Tx{Tx: savepoint}
+	if err := work(inner); err != nil {
+		for _, do := range inner.endings {
+			do(RolledBack)
+		}
+		return errors.Join(err, savepoint.Rollback(ctx))
+	}
+	tx.endings = append(tx.endings, inner.endings...)
+	return savepoint.Commit(ctx)
 }
 
 // InTx runs work in a transaction and commits unless it fails. After a deadlock work runs

@@ -48,7 +48,7 @@ type Follower struct {
 	shared    *Redis
 	standby   *standby
 	monitor   Monitor
-	questions *batch.Group[question, []Answer]
+	questions batch.Group[question, []Answer]
 
 	// unready keeps requests away from Redis, which may be stalled, until a repair has succeeded.
 	unready, repairing atomic.Bool

@@ -191,8 +191,8 @@ func TestFollowersMatchTheirSourceThroughAnyMishap(t *testing.T) {
 		server.Flush,
 		func() { server.Save(); play(); server.Restart() },
 		func() { server.Kill(); play(); server.Revive() },
-		func() { server.Raw.Del(t.Context(), "game:rank:b:order") },
-		func() { server.Raw.Del(t.Context(), "game:rank:b:players") },
+		func() { redistest.Raw(server).Del(t.Context(), "game:rank:b:order") },
+		func() { redistest.Raw(server).Del(t.Context(), "game:rank:b:players") },
 		func() { // The log is pruned past the index.
 			write()
 			write()
@@ -218,9 +218,9 @@ func TestFollowersMatchTheirSourceThroughAnyMishap(t *testing.T) {
 		play()
 	}
 	settle()
-	for _, key := range server.Raw.Keys(t.Context(), "*").Val() {
+	for _, key := range redistest.Raw(server).Keys(t.Context(), "*").Val() {
 		assert.Regexp(t, "^game:", key)
-		assert.Positive(t, server.Raw.PTTL(t.Context(), key).Val(), key)
+		assert.Positive(t, redistest.Raw(server).PTTL(t.Context(), key).Val(), key)
 	}
 }
 
@@ -251,7 +251,7 @@ func TestAnotherProcessFinishesARebuildDuringWhichKeysChanged(t *testing.T) {
 	source.change(player(2), rank.NewKey(player(2), rank.Field{Value: -1}))
 	assert.False(t, second.agrees(), "half an index is not read")
 
-	server.Raw.Del(t.Context(), "game:rank:b:repairer") // As when the claim runs out.
+	redistest.Raw(server).Del(t.Context(), "game:rank:b:repairer") // As when the claim runs out.
 	second.returnsToRedis()
 	assert.Zero(t, second.count("rank_rebuilds_total"))
 	source.edit(func() { assert.NotContains(t, resumedAt, player(512)) })
@@ -269,10 +269,10 @@ func TestAStalledOrFullRedisFailsNoQuestion(t *testing.T) {
 	resume()
 	p.returnsToRedis()
 
-	require.NoError(t, server.Raw.ConfigSet(t.Context(), "maxmemory", "1").Err())
+	require.NoError(t, redistest.Raw(server).ConfigSet(t.Context(), "maxmemory", "1").Err())
 	source.change(player(2), rank.NewKey(player(2), rank.Field{Value: 99}))
 	assert.False(t, p.agrees())
-	require.NoError(t, server.Raw.ConfigSet(t.Context(), "maxmemory", "0").Err())
+	require.NoError(t, redistest.Raw(server).ConfigSet(t.Context(), "maxmemory", "0").Err())
 	p.returnsToRedis()
 	assert.InDelta(t, 1, p.count("rank_rebuilds_total"), 0, "both times the log was enough")
 }
@@ -281,11 +281,11 @@ func TestAQuietProcessDoesNotLoadTheSourceForAnOldFailure(t *testing.T) {
 	t.Parallel()
 	server, source := redistest.Start(t), newModel(600)
 	quiet, busy := follow(t, server, source), follow(t, server, source)
-	server.Raw.Set(t.Context(), "game:rank:b:repairer", "another", 0)
+	redistest.Raw(server).Set(t.Context(), "game:rank:b:repairer", "another", 0)
 	assert.False(t, quiet.agrees())
 	assert.False(t, busy.agrees())
 
-	server.Raw.Del(t.Context(), "game:rank:b:repairer")
+	redistest.Raw(server).Del(t.Context(), "game:rank:b:repairer")
 	busy.returnsToRedis()
 	quiet.Idle()
 	assert.True(t, quiet.agrees())

@@ -68,7 +68,7 @@ func (r *Redis) Exchange(ctx context.Context, request Request) (Reply, error) {
 		args = append(args, query.player[:], query.from, query.count)
 	}
 	var values []any
-	err := r.client.Do(ctx, redisUse, func(ctx context.Context, c *redis.Client) (err error) {
+	err := rds.Do(ctx, r.client, redisUse, func(ctx context.Context, c *redis.Client) (err error) {
 		values, err = exchangeScript.Run(ctx, c, r.keys, args...).Slice()
 		return err
 	})
@@ -95,7 +95,7 @@ func (r *Redis) decode(values []any) (reply Reply, err error) {
 // claim reports whether this store is the one to repair the index for the next moments. That only
 // spares the others the work: any number could do it at once.
 func (r *Redis) claim(ctx context.Context) (claimed bool, err error) {
-	err = r.client.Do(ctx, redisUse, func(ctx context.Context, c *redis.Client) (err error) {
+	err = rds.Do(ctx, r.client, redisUse, func(ctx context.Context, c *redis.Client) (err error) {
 		claimed, err = claimScript.Run(ctx, c, []string{r.claimKey}, r.owner, claimFor.Milliseconds()).Bool()
 		return err
 	})
@@ -104,7 +104,7 @@ func (r *Redis) claim(ctx context.Context) (claimed bool, err error) {
 
 // Drop frees the index.
 func (r *Redis) Drop(ctx context.Context) error {
-	return r.client.Do(ctx, redisUse, func(ctx context.Context, c *redis.Client) error {
+	return rds.Do(ctx, r.client, redisUse, func(ctx context.Context, c *redis.Client) error {
 		return c.Unlink(ctx, append([]string{r.claimKey}, r.keys...)...).Err()
 	})
 }

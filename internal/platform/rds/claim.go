@@ -18,7 +18,7 @@ var refusals = []string{"WRONGPASS", "NOAUTH", "NOPERM", "DENIED", "AUTH", "DB i
 
 // Check returns an error if Redis turns the client away. One that cannot be reached may yet come.
 func (c *Client) Check(ctx context.Context) error {
-	err := c.Do(ctx, "start", func(ctx context.Context, r *redis.Client) error { return r.Ping(ctx).Err() })
+	err := Do(ctx, c, "start", func(ctx context.Context, r *redis.Client) error { return r.Ping(ctx).Err() })
 	if slices.ContainsFunc(refusals, func(refusal string) bool { return redis.HasErrorPrefix(err, refusal) }) {
 		return err
 	}
@@ -33,11 +33,11 @@ func (c *Client) Check(ctx context.Context) error {
 func (c *Client) Claim(ctx context.Context, owner string, patience time.Duration) (release func(), err error) {
 	mine := c.Key("owner:" + owner)
 	for deadline := time.Now().Add(patience); ; {
-		mark := c.Listen(ctx, mine)
+		mark := Listen(ctx, c, mine)
 		release = func() { _ = mark.Close() }
 		var marks []string
 		// Without Redis nothing can be known, and the mark is made once it is back.
-		_ = c.Do(ctx, "start", func(ctx context.Context, r *redis.Client) (err error) {
+		_ = Do(ctx, c, "start", func(ctx context.Context, r *redis.Client) (err error) {
 			if _, err = mark.ReceiveTimeout(ctx, Timeout); err == nil {
 				marks, err = r.PubSubChannels(ctx, c.Key("owner:*")).Result()
 			}

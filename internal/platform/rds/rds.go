@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"log/slog"
 	"strings"
 	"sync"
@@ -29,14 +30,20 @@ var errAway = errors.New("it has not answered since it last failed")
 // The client would log each failed dial to stderr.
 var silence = sync.OnceFunc(logging.Disable)
 
-// Client is one game's part of a Redis server.
+// Client is one game's part of a Redis server. Neither its fields nor its methods name a type of
+// go-redis: every package that could reach one would take five seconds longer to compile.
 type Client struct {
-	redis     *redis.Client
+	conn      io.Closer
 	prefix    string
 	log       *slog.Logger
 	away      atomic.Bool
 	durations *prometheus.HistogramVec
 	failures  *prometheus.CounterVec
+}
+
+func raw(c *Client) *redis.Client {
+	whole, _ := c.conn.(*redis.Client)
+	return whole
 }
 
 // CheckURL returns an error unless Open would take the URL.
@@ -65,7 +72,7 @@ func Open(url, prefix string, log *slog.Logger, metrics promauto.Factory) (*Clie
 	options.MaxRetries, options.DialerRetries, options.DisableIdentity, options.Protocol = -1, 1, true, 2
 	options.DialTimeout, options.ReadTimeout, options.WriteTimeout, options.PoolTimeout = Timeout, Timeout, Timeout, Timeout
 	return &Client{
-		redis: redis.NewClient(options), prefix: Namespace(prefix), log: log,
+		conn: redis.NewClient(options), prefix: Namespace(prefix), log: log,
 		durations: metrics.NewHistogramVec(prometheus.HistogramOpts{
 			Name: "redis_duration_seconds", Help: "Time that a call to Redis took, by use.", Buckets: prometheus.ExponentialBuckets(0.00025, 4, 7),
 		}, []string{"use"}),
@@ -86,21 +93,21 @@ func Answered(err error) bool {
 func (c *Client) Key(name string) string { return c.prefix + name }
 
 // Do runs commands, or fails at once while Redis is known to be away. Use labels the metrics.
-func (c *Client) Do(ctx context.Context, use string, commands func(context.Context, *redis.Client) error) error {
+func Do(ctx context.Context, c *Client, use string, commands func(context.Context, *redis.Client) error) error {
 	// A caller who gives up says nothing about Redis.
-	if err := c.try(context.WithoutCancel(ctx), use, commands); err != nil {
+	if err := try(context.WithoutCancel(ctx), c, use, commands); err != nil {
 		c.failures.WithLabelValues(use).Inc()
 		return fmt.Errorf("use Redis for %s: %w", use, err)
 	}
 	return nil
 }
 
-func (c *Client) try(ctx context.Context, use string, commands func(context.Context, *redis.Client) error) error {
+func try(ctx context.Context, c *Client, use string, commands func(context.Context, *redis.Client) error) error {
 	if c.away.Load() {
 		return errAway
 	}
 	defer prometheus.NewTimer(c.durations.WithLabelValues(use)).ObserveDuration()
-	err := commands(ctx, c.redis)
+	err := commands(ctx, raw(c))
 	// An error that Redis itself sent was quick, so there is no wait to spare anyone.
 	if err != nil && !Answered(err) && c.away.CompareAndSwap(false, true) {
 		go c.awaitReturn(ctx)
@@ -112,7 +119,7 @@ func (c *Client) try(ctx context.Context, use string, commands func(context.Cont
 func (c *Client) awaitReturn(ctx context.Context) {
 	defer c.away.Store(false)
 	for warned := false; ; warned = true {
-		err := c.redis.Ping(ctx).Err()
+		err := raw(c).Ping(ctx).Err()
 		switch {
 		case errors.Is(err, redis.ErrClosed):
 			return
@@ -129,9 +136,9 @@ func (c *Client) awaitReturn(ctx context.Context) {
 }
 
 // Listen returns a connection of its own to a channel.
-func (c *Client) Listen(ctx context.Context, channel string) *redis.PubSub {
-	return c.redis.Subscribe(ctx, channel)
+func Listen(ctx context.Context, c *Client, channel string) *redis.PubSub {
+	return raw(c).Subscribe(ctx, channel)
 }
 
 // Close disconnects.
-func (c *Client) Close() { _ = c.redis.Close() }
+func (c *Client) Close() { _ = c.conn.Close() }

@@ -64,8 +64,9 @@ func TestANotificationGoesToItsTokensHostWithItsHeaders(t *testing.T) {
 func TestAProviderTokenServesFor20To60Minutes(t *testing.T) {
 	server, c := setup(t)
 	start := time.Now()
-	tokensAt := func(ours, apples time.Duration) (int, error) {
-		c.now, server.Now = func() time.Time { return start.Add(ours * time.Minute) }, func() time.Time { return start.Add(apples * time.Minute) }
+	tokensAt := func(ours, apples int) (int, error) {
+		c.now = func() time.Time { return start.Add(time.Duration(ours) * time.Minute) }
+		server.Now = func() time.Time { return start.Add(time.Duration(apples) * time.Minute) }
 		err := c.Push(t.Context(), hello())
 		return server.ProviderTokens(), err
 	}
@@ -75,7 +76,7 @@ func TestAProviderTokenServesFor20To60Minutes(t *testing.T) {
 	}
 	group.Wait()
 	for _, step := range []struct {
-		ours, apples time.Duration
+		ours, apples int
 		tokens       int
 		fails        bool
 	}{{49, 49, 1, false}, {51, 51, 2, false}, {60, 115, 2, true}, {75, 115, 3, false}} {

@@ -4,6 +4,7 @@ package redistest
 import (
 	"cmp"
 	"context"
+	"io"
 	"log/slog"
 	"os"
 	"os/exec"
@@ -23,9 +24,8 @@ import (
 // Server listens on a Unix socket, which stays the same across restarts. It saves only when told to.
 type Server struct {
 	URL string
-	// Raw reaches every key, whatever its prefix.
-	Raw *redis.Client
 
+	conn    io.Closer
 	t       testing.TB
 	dir     string
 	process *exec.Cmd
@@ -38,9 +38,9 @@ func Start(t testing.TB) *Server {
 	dir, err := os.MkdirTemp("", "redis") //nolint:usetesting // The test's own folder is too long a path for a socket.
 	require.NoError(t, err)
 	socket := filepath.Join(dir, "socket")
-	s := &Server{t: t, dir: dir, URL: "unix://" + socket, Raw: redis.NewClient(&redis.Options{Network: "unix", Addr: socket})}
+	s := &Server{t: t, dir: dir, URL: "unix://" + socket, conn: redis.NewClient(&redis.Options{Network: "unix", Addr: socket})}
 	t.Cleanup(func() {
-		_ = s.Raw.Close()
+		_ = s.conn.Close()
 		s.Kill()
 		_ = os.RemoveAll(dir)
 	})
@@ -62,7 +62,7 @@ func (s *Server) Kill() {
 	if s.process != nil {
 		_ = s.process.Process.Kill()
 		<-s.exited
-		_ = os.Remove(s.Raw.Options().Addr)
+		_ = os.Remove(Raw(s).Options().Addr)
 		s.process = nil
 	}
 }
@@ -70,7 +70,7 @@ func (s *Server) Kill() {
 // Revive starts the server, from its last snapshot if Save made one.
 func (s *Server) Revive() {
 	s.t.Helper()
-	socket := s.Raw.Options().Addr
+	socket := Raw(s).Options().Addr
 	process := exec.CommandContext(context.Background(), program(s.t), "--port", "0", "--unixsocket", socket, "--dir", s.dir, "--save", "")
 	process.SysProcAttr = tied()
 	started, exited := make(chan error), make(chan struct{})
@@ -84,7 +84,7 @@ func (s *Server) Revive() {
 	s.process, s.exited = process, exited
 	require.Eventually(s.t, func() bool {
 		_, err := os.Stat(socket)
-		return err == nil && s.Raw.Ping(context.Background()).Err() == nil
+		return err == nil && Raw(s).Ping(context.Background()).Err() == nil
 	}, time.Minute, 5*time.Millisecond, "Redis did not start")
 }
 
@@ -105,13 +105,13 @@ func (s *Server) Stall() (resume func()) {
 // Save writes a snapshot.
 func (s *Server) Save() {
 	s.t.Helper()
-	require.NoError(s.t, s.Raw.Save(context.Background()).Err())
+	require.NoError(s.t, Raw(s).Save(context.Background()).Err())
 }
 
 // Flush drops every key.
 func (s *Server) Flush() {
 	s.t.Helper()
-	require.NoError(s.t, s.Raw.FlushAll(context.Background()).Err())
+	require.NoError(s.t, Raw(s).FlushAll(context.Background()).Err())
 }
 
 func program(t testing.TB) string {
@@ -124,4 +124,10 @@ func program(t testing.TB) string {
 	copies, _ := filepath.Glob(filepath.Join(cache, "guildhall/redis/*/bin/redis-server"))
 	require.NotEmpty(t, copies, "the tests need Redis; tools/redis.sh obtains it")
 	return copies[0]
+}
+
+// Raw reaches every key, whatever its prefix. It is no method, for the reason that rds.Client gives.
+func Raw(s *Server) *redis.Client {
+	whole, _ := s.conn.(*redis.Client)
+	return whole
 }

@@ -124,7 +124,7 @@ func (b *Bot) serve(w http.ResponseWriter, r *http.Request) {
 	case answer.Description == "":
 		fmt.Fprint(w, "<html><h1>Error</h1></html>")
 	default:
-		fmt.Fprintf(w, `{"ok":false,"error_code":%d,"description":%q,"parameters":{"retry_after":%d}}`, answer.Status, answer.Description, answer.RetryAfter) //nolint:gosec // JSON, for a test.
+		fmt.Fprintf(w, `{"ok":false,"error_code":%d,"description":%q,"parameters":{"retry_after":%d}}`, answer.Status, answer.Description, answer.RetryAfter)
 	}
 }
 

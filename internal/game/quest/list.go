@@ -1,0 +1,143 @@
+package quest
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/guildhall/guildhall/internal/db"
+	"github.com/guildhall/guildhall/internal/game/player"
+	"github.com/guildhall/guildhall/internal/game/target"
+	"github.com/guildhall/guildhall/internal/game/wallet"
+	"github.com/guildhall/guildhall/internal/platform/batch"
+	"github.com/guildhall/guildhall/internal/platform/id"
+)
+
+// State is where a player stands with one track of one milestone.
+type State string
+
+// The states.
+const (
+	Ahead     State = "ahead"
+	Locked    State = "locked" // Reached, on a paid track that the player has not unlocked.
+	Claimable State = "claimable"
+	Claimed   State = "claimed"
+)
+
+// Progress is one period of one quest, for one player.
+type Progress struct {
+	*Quest
+	Name, PeriodName string
+	// Until is when events stop counting for it.
+	Until    *time.Time
+	Current  bool
+	Count    int64
+	Unlocked bool
+
+	claimed []string
+}
+
+func claimName(track Track, milestone string) string { return string(track) + "/" + milestone }
+
+// State returns that of one track of a milestone.
+func (p Progress) State(m Milestone, track Track) State {
+	switch {
+	case slices.Contains(p.claimed, claimName(track, m.Name)):
+		return Claimed
+	case p.Count < m.Target:
+		return Ahead
+	case track == Paid && !p.Unlocked:
+		return Locked
+	default:
+		return Claimable
+	}
+}
+
+func (p Progress) owes() bool {
+	return slices.ContainsFunc(p.Milestones, func(m Milestone) bool {
+		return len(m.Free) > 0 && p.State(m, Free) == Claimable || len(m.Paid) > 0 && p.State(m, Paid) == Claimable
+	})
+}
+
+// List returns the quests that are open to a player, and the past periods that still have something to claim.
+func (s *Service) List(ctx context.Context, player id.ID) ([]Progress, error) {
+	return s.lists.Do(ctx, player)
+}
+
+// standing is what is stored about a player.
+type standing struct {
+	*target.Subject
+	balances wallet.Balances
+	rows     []db.QuestProgress
+}
+
+func (s *Service) readStandings(ctx context.Context, q *db.Queries, players []id.ID, rows []db.QuestProgress) (map[id.ID]*standing, error) {
+	subjects, err := s.targets.Subjects(ctx, q, players)
+	if err != nil {
+		return nil, err
+	}
+	balances, err := wallet.ReadBalances(ctx, q, players)
+	if err != nil {
+		return nil, err
+	}
+	standings := make(map[id.ID]*standing, len(subjects))
+	for player, subject := range subjects {
+		standings[player] = &standing{Subject: subject, balances: balances[player]}
+	}
+	for _, row := range rows {
+		if st := standings[row.PlayerID]; st != nil && (row.EndsAt == nil || st.At.Sub(*row.EndsAt) < claimableFor) {
+			st.rows = append(st.rows, row)
+		}
+	}
+	return standings, nil
+}
+
+func (s *Service) list(ctx context.Context, players []id.ID) ([]batch.Result[[]Progress], error) {
+	q := db.New(s.frame.DB.Batch)
+	rows, err := q.QuestsOfPlayers(ctx, players)
+	if err != nil {
+		return nil, fmt.Errorf("read quests: %w", err)
+	}
+	standings, err := s.readStandings(ctx, q, batch.Distinct(players), rows)
+	if err != nil {
+		return nil, err
+	}
+	return batch.Column(players, func(whose id.ID) (result batch.Result[[]Progress]) {
+		if standings[whose] == nil {
+			return batch.Result[[]Progress]{Err: player.NotFound(whose)}
+		}
+		for _, q := range s.book(standings[whose].Settings) {
+			result.Value = append(result.Value, standings[whose].periodsOf(q)...)
+		}
+		return result
+	}), nil
+}
+
+func (st *standing) periodsOf(q *quest) (periods []Progress) {
+	current, open := q.periodAt(st.Subject), q.broken == nil && q.matcher.Covers(st.Subject)
+	if open {
+		p := st.progress(q.Quest, q.name, current.name)
+		if p.Current, p.Until = true, q.EndsAt; !current.endsAt.IsZero() && (p.Until == nil || current.endsAt.Before(*p.Until)) {
+			p.Until = &current.endsAt
+		}
+		periods = append(periods, p)
+	}
+	for _, row := range st.rows {
+		if row.Quest != q.name || open && row.Period == current.name {
+			continue
+		}
+		if p := st.progress(q.Quest, q.name, row.Period); p.owes() {
+			periods = append(periods, p)
+		}
+	}
+	return periods
+}
+
+func (st *standing) progress(q *Quest, name, period string) Progress {
+	p := Progress{Quest: q, Name: name, PeriodName: period, Unlocked: q.UnlockedBy != nil && st.balances[q.UnlockedBy.Resource] >= q.UnlockedBy.Amount}
+	if i := slices.IndexFunc(st.rows, func(row db.QuestProgress) bool { return row.Quest == name && row.Period == period }); i >= 0 {
+		p.Count, p.claimed = st.rows[i].Count, st.rows[i].Claimed
+	}
+	return p
+}

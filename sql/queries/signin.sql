@@ -1,0 +1,97 @@
+-- Signs in those who have not yet, unless their device or address has had too many. A refusal still
+-- counts for its address, which is past the limit anyway. Returns a row for each player, in order.
+-- name: SigninsRecord :many
+WITH asked AS MATERIALIZED (
+    SELECT w.player_id, w.address, w.position, known.last_day, known.streak, known.make_ups, known.longest,
+           CASE WHEN known.last_day >= sqlc.arg(day)::date THEN 'repeated'
+                WHEN (
+                    SELECT count(*) FROM devices d JOIN LATERAL (
+                        SELECT t.player_id FROM device_ties t WHERE t.hash = d.hash AND t.player_id <> w.player_id OFFSET 0
+                    ) other ON (SELECT true FROM signins s WHERE s.player_id = other.player_id AND s.day = sqlc.arg(day)::date)
+                    WHERE d.player_id = w.player_id AND substr(uuid_send(coalesce(d.tag, d.player_id)), 9) = substr(uuid_send(w.session_id), 9)
+                ) >= sqlc.arg(per_device)::bigint THEN 'device'
+           END AS obstacle
+    FROM (
+        SELECT unnest(@players::uuid[]) AS player_id, unnest(@sessions::uuid[]) AS session_id, unnest(@addresses::uuid[]) AS address,
+               generate_subscripts(@players::uuid[], 1) AS position
+    ) w
+    LEFT JOIN LATERAL (SELECT * FROM signin_streaks k WHERE k.player_id = w.player_id LIMIT 1) known ON true
+), counted AS (
+    INSERT INTO signin_addresses AS c (hour, address, players)
+    SELECT sqlc.arg(hour)::timestamptz, a.address, count(*) FROM asked a WHERE a.obstacle IS NULL GROUP BY a.address ORDER BY a.address
+    ON CONFLICT (hour, address) DO UPDATE SET players = c.players + excluded.players
+    RETURNING address, players
+), advanced AS (
+    INSERT INTO signin_streaks AS k (player_id, last_day, streak, make_ups, longest)
+    SELECT queued.player_id, sqlc.arg(day)::date, 1, 0, 1
+    FROM (
+        SELECT a.player_id, counted.players - row_number() OVER (PARTITION BY a.address ORDER BY a.position DESC) AS ahead
+        FROM asked a JOIN counted ON counted.address = a.address WHERE a.obstacle IS NULL
+    ) queued
+    WHERE queued.ahead < sqlc.arg(per_address)::bigint ORDER BY queued.player_id
+    -- Another process may have signed the player in since this statement began.
+    ON CONFLICT (player_id) DO UPDATE SET
+        last_day = greatest(k.last_day, excluded.last_day),
+        streak = CASE WHEN k.last_day >= excluded.last_day THEN k.streak WHEN k.last_day = excluded.last_day - 1 THEN k.streak + 1 ELSE 1 END,
+        make_ups = CASE WHEN k.last_day >= excluded.last_day - 1 THEN k.make_ups ELSE 0 END,
+        longest = greatest(k.longest, CASE WHEN k.last_day = excluded.last_day - 1 THEN k.streak + 1 END)
+    RETURNING *
+), recorded AS (
+    INSERT INTO signins (player_id, day, made_up, signed_at)
+    SELECT advanced.player_id, advanced.last_day, false, @now FROM advanced WHERE advanced.last_day = sqlc.arg(day)::date
+    ON CONFLICT DO NOTHING
+    RETURNING player_id
+)
+SELECT (CASE WHEN recorded.player_id IS NOT NULL THEN 'signed' WHEN advanced.player_id IS NOT NULL THEN 'repeated' ELSE coalesce(asked.obstacle, 'address') END)::text AS outcome,
+       coalesce(advanced.last_day, asked.last_day, sqlc.arg(day)::date)::date AS last_day, coalesce(advanced.streak, asked.streak, 0)::int AS streak,
+       coalesce(advanced.make_ups, asked.make_ups, 0)::int AS make_ups, coalesce(advanced.longest, asked.longest, 0)::int AS longest,
+       coalesce((SELECT f.fields->>'level' FROM profiles f WHERE f.player_id = asked.player_id), '')::text AS level
+FROM asked LEFT JOIN advanced ON advanced.player_id = asked.player_id LEFT JOIN recorded ON recorded.player_id = asked.player_id
+ORDER BY asked.position;
+
+-- name: StreaksGet :many
+SELECT k.player_id, k.last_day, k.streak, k.make_ups, k.longest,
+       coalesce((SELECT f.fields->>'level' FROM profiles f WHERE f.player_id = k.player_id), '')::text AS level
+FROM signin_streaks k WHERE k.player_id = ANY(@players::uuid[]);
+
+-- A row that this adds is filled in, or rolled back, by the same transaction.
+-- name: StreakLock :one
+INSERT INTO signin_streaks AS k (player_id, last_day, streak, make_ups, longest) VALUES (@player_id, @day, 0, 0, 0)
+ON CONFLICT (player_id) DO UPDATE SET longest = k.longest
+RETURNING coalesce((SELECT f.fields->>'level' FROM profiles f WHERE f.player_id = @player_id), '')::text AS level;
+
+-- name: SigninMakeUp :exec
+WITH recorded AS (
+    INSERT INTO signins (player_id, day, made_up, signed_at) VALUES (@player_id, @day, true, @now)
+)
+UPDATE signin_streaks k SET last_day = @last_day, streak = @streak, make_ups = @make_ups, longest = @longest WHERE k.player_id = @player_id;
+
+-- Has no row for a player who does not exist.
+-- name: SigninHistories :many
+SELECT w.position::int AS position, p.created_at, signed.days::date[] AS days, signed.made_up::boolean[] AS made_up
+FROM (
+    SELECT unnest(@players::uuid[]) AS player_id, unnest(@firsts::date[]) AS first_day, unnest(@lasts::date[]) AS last_day,
+           generate_subscripts(@players::uuid[], 1) AS position
+) w
+JOIN LATERAL (SELECT created_at FROM players WHERE id = w.player_id LIMIT 1) p ON true
+JOIN LATERAL (
+    SELECT array_agg(s.day ORDER BY s.day) AS days, array_agg(s.made_up ORDER BY s.day) AS made_up
+    FROM signins s WHERE s.player_id = w.player_id AND s.day BETWEEN w.first_day AND w.last_day
+) signed ON true;
+
+-- name: SigninAddressesPrune :exec
+DELETE FROM signin_addresses WHERE hour < @before;
+
+-- name: CheckStreaksFollowSignins :many
+WITH runs AS (
+    SELECT player_id, max(day) AS last_day, count(*) AS streak, count(*) FILTER (WHERE made_up) AS make_ups
+    FROM (SELECT s.*, s.day - (row_number() OVER (PARTITION BY s.player_id ORDER BY s.day))::int AS run FROM signins s) numbered
+    GROUP BY player_id, run
+), latest AS (
+    SELECT DISTINCT ON (player_id) *, max(streak) OVER (PARTITION BY player_id) AS longest FROM runs ORDER BY player_id, last_day DESC
+)
+SELECT format('player %s has a streak of %s to %s and a longest of %s, but their sign-ins give %s to %s and %s',
+              player_id, k.streak, k.last_day, k.longest, latest.streak, latest.last_day, latest.longest)::text
+FROM signin_streaks k FULL JOIN latest USING (player_id)
+WHERE (k.last_day, k.streak, k.make_ups, k.longest) IS DISTINCT FROM (latest.last_day, latest.streak, latest.make_ups, latest.longest)
+LIMIT @most::int;
