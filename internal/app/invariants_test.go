@@ -30,6 +30,10 @@ func TestEveryInvariantCanFail(t *testing.T) {
 	for range 2 {
 		g.Ops.Post("/ops/v1/players/"+players[0].ID+"/test-push", `{"template":"hello"}`).OK()
 	}
+	g.Set("reward-rule/r", `{"trigger":"signin","grant":[{"resource":"gems","amount":5}],"budgets":[{"resource":"gems","perDay":99}]}`)
+	g.Set("quest/q", `{"trigger":"signin","milestones":[{"name":"m","target":1}]}`)
+	players[1].Post("/v1/signin", "").OK()
+	g.Judge()
 	g.Advance("24h")
 	g.RunJob("stats.roll-up")
 	g.RunJob("leaderboards.settle")
@@ -44,6 +48,14 @@ func TestEveryInvariantCanFail(t *testing.T) {
 		`UPDATE mailings SET sent = 2`:                                                                "every mail reached as many players as it counts",
 		`UPDATE stats_retention SET d1 = 4`:                                                           "retention counts every new player once",
 		`DELETE FROM stats_retention WHERE dimension = 'all'; UPDATE stats_days SET new_players = 2`:  "retention counts every new player once",
+		`UPDATE signin_streaks SET streak = 2`:                                                        "streaks follow from the sign-ins",
+		`DELETE FROM event_outcomes`:                                                                  "every event has its outcome, or waits for it",
+		`DELETE FROM reward_grants`:                                                                   "every event has its outcome, or waits for it",
+		`UPDATE reward_grants SET rule = 'other'`:                                                     "every grant is paid exactly once",
+		`UPDATE reward_grants SET state = 'frozen', withheld = rewards`:                               "every grant is paid exactly once",
+		`UPDATE reward_usage SET allowed = 4`:                                                         "no budget is exceeded",
+		`UPDATE reward_usage SET amount = 4`:                                                          "no budget is exceeded",
+		`UPDATE quest_progress SET claimed = '{free/m}'`:                                              "every claimed milestone has its grant",
 		`DELETE FROM devices`:                                                                         "every player has a device",
 		`UPDATE devices SET via = 'apple'`:                                                            "links are one level deep",
 		`UPDATE devices SET home_id = player_id`:                                                      "links are one level deep",
