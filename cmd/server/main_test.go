@@ -82,7 +82,7 @@ func TestDevRunsTheDemoGameAndKeepsItsData(t *testing.T) {
 	stop()
 	require.ErrorContains(t, run(t.Context(), env, io.Discard, "check"), "is not running")
 	startDev(t, dir)
-	assert.Equal(t, fmt.Sprintf("%d exported\n", demoSettings(t)-1), output(t, env, "config", "export", files), "the demo is applied only once")
+	assert.Equal(t, fmt.Sprintf("%d exported\n", demoSettings(t)), output(t, env, "config", "export", files), "the board stays deleted, and the time zone is new")
 	again, err := os.ReadFile(filepath.Join(dir, "secret"))
 	require.NoError(t, err)
 	assert.Equal(t, secret, again)

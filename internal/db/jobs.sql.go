@@ -12,6 +12,54 @@ import (
 	"github.com/guildhall/guildhall/internal/platform/id"
 )
 
+const eventsDerive = `-- name: EventsDerive :many
+WITH fresh AS (
+    INSERT INTO events (id, type, version, by_client, player_id, occurred_at, payload, facts, revision)
+    SELECT w.id, $1, $2, cause.by_client, cause.player_id, cause.occurred_at, w.payload, cause.facts, cause.revision
+    FROM (SELECT unnest($3::uuid[]) AS id, unnest($4::uuid[]) AS cause_id, unnest($5::jsonb[]) AS payload) w
+    JOIN LATERAL (SELECT id, type, version, player_id, occurred_at, payload, by_client, revision, facts FROM events e WHERE e.id = w.cause_id LIMIT 1) cause ON true
+    ON CONFLICT DO NOTHING
+    RETURNING id, occurred_at
+), waiting AS (
+    INSERT INTO event_backlog (occurred_at, type, events) SELECT min(fresh.occurred_at), $1, array_agg(fresh.id) FROM fresh HAVING count(*) > 0
+)
+SELECT id FROM fresh
+`
+
+type EventsDeriveParams struct {
+	Type     string
+	Version  int32
+	IDs      []id.ID
+	Causes   []id.ID
+	Payloads [][]byte
+}
+
+func (q *Queries) EventsDerive(ctx context.Context, arg EventsDeriveParams) ([]id.ID, error) {
+	rows, err := q.db.Query(ctx, eventsDerive,
+		arg.Type,
+		arg.Version,
+		arg.IDs,
+		arg.Causes,
+		arg.Payloads,
+	)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []id.ID
+	for rows.Next() {
+		var id id.ID
+		if err := rows.Scan(&id); err != nil {
+			return nil, err
+		}
+		items = append(items, id)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
 const eventsGet = `-- name: EventsGet :many
 SELECT id, type, version, by_client, player_id, occurred_at, payload FROM events WHERE id = ANY($1::uuid[]) ORDER BY occurred_at, id
 `

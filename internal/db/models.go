@@ -216,6 +216,8 @@ type QuestProgress struct {
 	Period   string
 	Count    int64
 	EndsAt   *time.Time
+	LastAt   time.Time
+	Version  int64
 	Claimed  []string
 }
 

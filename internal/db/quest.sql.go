@@ -44,24 +44,27 @@ func (q *Queries) CheckQuestClaimsAreGranted(ctx context.Context, most int32) ([
 }
 
 const questsAdvance = `-- name: QuestsAdvance :many
-INSERT INTO quest_progress AS p (player_id, quest, period, count, ends_at)
-SELECT w.player_id, w.quest, w.period, w.step, nullif(w.ends_at, '0001-01-01Z')
+INSERT INTO quest_progress AS p (player_id, quest, period, count, ends_at, last_at, version)
+SELECT w.player_id, w.quest, w.period, w.step, nullif(w.ends_at, '0001-01-01Z'), w.last_at, w.version
 FROM (
     SELECT unnest($1::uuid[]) AS player_id, unnest($2::text[]) COLLATE "C" AS quest, unnest($3::text[]) COLLATE "C" AS period,
-           unnest($4::bigint[]) AS step, unnest($5::timestamptz[]) AS ends_at
+           unnest($4::bigint[]) AS step, unnest($5::timestamptz[]) AS ends_at, unnest($6::timestamptz[]) AS last_at, unnest($7::bigint[]) AS version
 ) w
 ORDER BY 1, 2, 3
-ON CONFLICT (player_id, quest, period) DO UPDATE SET count = least(p.count + excluded.count, $6::bigint)
+ON CONFLICT (player_id, quest, period) DO UPDATE
+SET count = least(p.count + excluded.count, $8::bigint), last_at = greatest(p.last_at, excluded.last_at), version = greatest(p.version, excluded.version)
 RETURNING player_id, quest, period, count
 `
 
 type QuestsAdvanceParams struct {
-	Players []id.ID
-	Quests  []string
-	Periods []string
-	Steps   []int64
-	Ends    []time.Time
-	Most    int64
+	Players  []id.ID
+	Quests   []string
+	Periods  []string
+	Steps    []int64
+	Ends     []time.Time
+	Times    []time.Time
+	Versions []int64
+	Most     int64
 }
 
 type QuestsAdvanceRow struct {
@@ -79,6 +82,8 @@ func (q *Queries) QuestsAdvance(ctx context.Context, arg QuestsAdvanceParams) ([
 		arg.Periods,
 		arg.Steps,
 		arg.Ends,
+		arg.Times,
+		arg.Versions,
 		arg.Most,
 	)
 	if err != nil {
@@ -105,10 +110,10 @@ func (q *Queries) QuestsAdvance(ctx context.Context, arg QuestsAdvanceParams) ([
 }
 
 const questsLock = `-- name: QuestsLock :many
-SELECT p.player_id, p.quest, p.period, p.count, p.ends_at, p.claimed
+SELECT p.player_id, p.quest, p.period, p.count, p.ends_at, p.last_at, p.version, p.claimed
 FROM (SELECT unnest($1::uuid[]) AS player_id, unnest($2::text[]) AS quest, unnest($3::text[]) AS period) w
 JOIN LATERAL (
-    SELECT q.player_id, q.quest, q.period, q.count, q.ends_at, q.claimed FROM quest_progress q
+    SELECT q.player_id, q.quest, q.period, q.count, q.ends_at, q.last_at, q.version, q.claimed FROM quest_progress q
     WHERE q.player_id = w.player_id AND q.quest = w.quest COLLATE "C" AND q.period = w.period COLLATE "C" FOR NO KEY UPDATE
 ) p ON true
 `
@@ -135,6 +140,8 @@ func (q *Queries) QuestsLock(ctx context.Context, arg QuestsLockParams) ([]Quest
 			&i.Period,
 			&i.Count,
 			&i.EndsAt,
+			&i.LastAt,
+			&i.Version,
 			&i.Claimed,
 		); err != nil {
 			return nil, err
@@ -171,7 +178,7 @@ func (q *Queries) QuestsMarkClaimed(ctx context.Context, arg QuestsMarkClaimedPa
 }
 
 const questsOfPlayers = `-- name: QuestsOfPlayers :many
-SELECT player_id, quest, period, count, ends_at, claimed FROM quest_progress WHERE player_id = ANY($1::uuid[]) ORDER BY player_id, quest, period
+SELECT player_id, quest, period, count, ends_at, last_at, version, claimed FROM quest_progress WHERE player_id = ANY($1::uuid[]) ORDER BY player_id, quest, period
 `
 
 func (q *Queries) QuestsOfPlayers(ctx context.Context, players []id.ID) ([]QuestProgress, error) {
@@ -189,6 +196,8 @@ func (q *Queries) QuestsOfPlayers(ctx context.Context, players []id.ID) ([]Quest
 			&i.Period,
 			&i.Count,
 			&i.EndsAt,
+			&i.LastAt,
+			&i.Version,
 			&i.Claimed,
 		); err != nil {
 			return nil, err

@@ -105,7 +105,7 @@ JOIN LATERAL (
     FROM (
         SELECT l.source, l.resource, l.amount FROM ledger l
         WHERE l.player_id = w.id AND l.source NOT LIKE 'correction:%'
-          AND l.id > coalesce((SELECT old.id FROM ledger old WHERE old.player_id = w.id AND old.created_at < $2 ORDER BY old.id DESC LIMIT 1), 0)
+          AND l.id > coalesce((SELECT old.id FROM ledger old WHERE old.player_id = w.id AND (old.created_at < $2) IS TRUE ORDER BY old.id DESC LIMIT 1), 0)
         UNION ALL
         SELECT d.source, d.resource, d.amount FROM deliveries d WHERE d.player_id = w.id AND (d.created_at >= $2) IS TRUE
     ) m
@@ -480,8 +480,8 @@ SELECT (CASE WHEN w.type <> '' THEN (
     ) counted
 ) ELSE (
     SELECT least(coalesce(-sum(l.amount), 0), 4e18) FROM ledger l
-    WHERE l.player_id = w.player_id AND l.resource = w.resource COLLATE "C" AND l.amount < 0 AND l.created_at <= w.through AND l.source NOT LIKE 'correction:%'
-      AND l.id > coalesce((SELECT old.id FROM ledger old WHERE old.player_id = w.player_id AND old.created_at <= w.since ORDER BY old.id DESC LIMIT 1), 0)
+    WHERE l.player_id = w.player_id AND l.resource = w.resource COLLATE "C" AND l.amount < 0 AND (l.created_at <= w.through) IS TRUE AND l.source NOT LIKE 'correction:%'
+      AND l.id > coalesce((SELECT old.id FROM ledger old WHERE old.player_id = w.player_id AND (old.created_at <= w.since) IS TRUE ORDER BY old.id DESC LIMIT 1), 0)
 ) END)::bigint AS measure
 FROM (
     SELECT unnest($2::uuid[]) AS player_id, unnest($3::text[]) AS type, unnest($4::text[]) AS resource,
@@ -500,6 +500,7 @@ type RecentBehaviourParams struct {
 }
 
 // Counts events of a type, up to most, or else sums what was spent of a resource.
+// IS TRUE keeps a plan that was made on an empty ledger off its index of times.
 func (q *Queries) RecentBehaviour(ctx context.Context, arg RecentBehaviourParams) ([]int64, error) {
 	rows, err := q.db.Query(ctx, recentBehaviour,
 		arg.Most,

@@ -343,9 +343,9 @@ func (q *Queries) SettingsBumpRevision(ctx context.Context) error {
 }
 
 const settingsInsert = `-- name: SettingsInsert :exec
-INSERT INTO setting_versions (kind, name, version, value, author, reason, created_at, revision)
+INSERT INTO setting_versions (kind, name, version, value, author, reason, created_at)
 SELECT unnest($1::text[]), unnest($2::text[]), unnest($3::bigint[]), unnest($4::jsonb[]),
-       $5, $6, $7, (SELECT settings_revision + 1 FROM game_state)
+       $5, $6, $7
 `
 
 type SettingsInsertParams struct {

@@ -47,6 +47,38 @@ func (q *Queries) CheckStreaksFollowSignins(ctx context.Context, most int32) ([]
 	return items, nil
 }
 
+const makeUpCrowding = `-- name: MakeUpCrowding :one
+INSERT INTO signin_addresses AS c (hour, address, players) VALUES ($1, $2, 1)
+ON CONFLICT (hour, address) DO UPDATE SET players = c.players + 1
+RETURNING c.players AS at_address, (SELECT others::bigint FROM device_signins($3::uuid, $4::uuid, $5::date) others)::bigint AS others_on_device
+`
+
+type MakeUpCrowdingParams struct {
+	Hour      time.Time
+	Address   id.ID
+	PlayerID  id.ID
+	SessionID id.ID
+	Day       time.Time
+}
+
+type MakeUpCrowdingRow struct {
+	AtAddress      int64
+	OthersOnDevice int64
+}
+
+func (q *Queries) MakeUpCrowding(ctx context.Context, arg MakeUpCrowdingParams) (MakeUpCrowdingRow, error) {
+	row := q.db.QueryRow(ctx, makeUpCrowding,
+		arg.Hour,
+		arg.Address,
+		arg.PlayerID,
+		arg.SessionID,
+		arg.Day,
+	)
+	var i MakeUpCrowdingRow
+	err := row.Scan(&i.AtAddress, &i.OthersOnDevice)
+	return i, err
+}
+
 const signinAddressesPrune = `-- name: SigninAddressesPrune :exec
 DELETE FROM signin_addresses WHERE hour < $1
 `
@@ -142,12 +174,7 @@ const signinsRecord = `-- name: SigninsRecord :many
 WITH asked AS MATERIALIZED (
     SELECT w.player_id, w.address, w.position, known.last_day, known.streak, known.make_ups, known.longest,
            CASE WHEN known.last_day >= $1::date THEN 'repeated'
-                WHEN (
-                    SELECT count(*) FROM devices d JOIN LATERAL (
-                        SELECT t.player_id FROM device_ties t WHERE t.hash = d.hash AND t.player_id <> w.player_id OFFSET 0
-                    ) other ON (SELECT true FROM signins s WHERE s.player_id = other.player_id AND s.day = $1::date)
-                    WHERE d.player_id = w.player_id AND substr(uuid_send(coalesce(d.tag, d.player_id)), 9) = substr(uuid_send(w.session_id), 9)
-                ) >= $2::bigint THEN 'device'
+                WHEN (SELECT others::bigint FROM device_signins(w.player_id, w.session_id, $1::date) others) >= $2::bigint THEN 'device'
            END AS obstacle
     FROM (
         SELECT unnest($3::uuid[]) AS player_id, unnest($4::uuid[]) AS session_id, unnest($5::uuid[]) AS address,

@@ -24,6 +24,9 @@ type Event[Payload any] struct {
 	Payload Payload
 	// OccurredAt is set by Publish, to the millisecond.
 	OccurredAt time.Time
+	// Cause is for an event that follows from judging another. It takes over that one's player, time,
+	// facts, settings and trust. Of the events that are published together, all or none have one.
+	Cause id.ID
 }
 
 // Type is a type of event.
@@ -32,6 +35,8 @@ type Type struct {
 	Version int32
 	// ByClient marks events that rest on a client's word.
 	ByClient bool
+	// ClientFields are those that a client chooses freely, in an event that the server vouches for.
+	ClientFields []string
 	// Impersonal events have no player whom a rule could reward.
 	Impersonal bool
 	Payload    expr.Shape
@@ -66,9 +71,9 @@ func NewTopic[Payload any](q *Queue, name string, version int32) *Topic[Payload]
 	return t
 }
 
-// ByClient sets the type's field of that name.
-func (t *Topic[Payload]) ByClient() *Topic[Payload] {
-	t.of.ByClient = true
+// ByClient marks these fields as resting on a client's word, or with none the whole event.
+func (t *Topic[Payload]) ByClient(fields ...string) *Topic[Payload] {
+	t.of.ByClient, t.of.ClientFields = fields == nil, fields
 	return t
 }
 
@@ -112,7 +117,13 @@ func Publish[Payload any](ctx context.Context, q *Queue, tx *pg.Tx, of *Type, ev
 		rows.Players = append(rows.Players, event.Player)
 		rows.Payloads = append(rows.Payloads, payload)
 	}
-	if fresh, err = db.New(tx).EventsInsert(ctx, rows); err != nil {
+	if events[0].Cause.IsZero() {
+		fresh, err = db.New(tx).EventsInsert(ctx, rows)
+	} else {
+		causes := batch.Column(events, func(event Event[Payload]) id.ID { return event.Cause })
+		fresh, err = db.New(tx).EventsDerive(ctx, db.EventsDeriveParams{Type: of.Name, Version: of.Version, IDs: rows.IDs, Causes: causes, Payloads: rows.Payloads})
+	}
+	if err != nil {
 		return nil, fmt.Errorf("store %s events: %w", of.Name, err)
 	}
 	for _, relay := range q.Relays {

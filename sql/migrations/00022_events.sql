@@ -3,6 +3,9 @@
 
 -- The revision of the settings that a version began. Those from before this column count as always there.
 ALTER TABLE setting_versions ADD COLUMN IF NOT EXISTS revision bigint NOT NULL DEFAULT 0;
+-- A default, so that it is right for what the release before this one writes too.
+CREATE OR REPLACE FUNCTION next_settings_revision() RETURNS bigint LANGUAGE sql AS 'SELECT settings_revision + 1 FROM game_state';
+ALTER TABLE setting_versions ALTER revision SET DEFAULT next_settings_revision();
 
 -- Revision and facts are NULL where no rule judges the event: it has no player, or an earlier release wrote it.
 ALTER TABLE events

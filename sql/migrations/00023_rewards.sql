@@ -17,6 +17,16 @@ CREATE TABLE signins (
     PRIMARY KEY (player_id, day)
 );
 
+-- How many other accounts of a session's device have signed in for a day. It returns a set so that it is inlined.
+-- +goose StatementBegin
+CREATE FUNCTION device_signins(player uuid, session uuid, signed_for date) RETURNS SETOF bigint LANGUAGE sql STABLE AS $$
+    SELECT count(*) FROM devices d JOIN LATERAL (
+        SELECT t.player_id FROM device_ties t WHERE t.hash = d.hash AND t.player_id <> player OFFSET 0
+    ) other ON (SELECT true FROM signins s WHERE s.player_id = other.player_id AND s.day = signed_for)
+    WHERE d.player_id = player AND substr(uuid_send(coalesce(d.tag, d.player_id)), 9) = substr(uuid_send(session), 9)
+$$;
+-- +goose StatementEnd
+
 -- How many players have tried to sign in from an address in one hour.
 CREATE TABLE signin_addresses (
     hour    timestamptz NOT NULL,
@@ -100,6 +110,9 @@ CREATE TABLE quest_progress (
     period    text COLLATE "C" NOT NULL,
     count     bigint NOT NULL,
     ends_at   timestamptz,
+    -- When the last event that counted happened, and the quest's version then.
+    last_at   timestamptz NOT NULL,
+    version   bigint NOT NULL,
     claimed   text[] NOT NULL DEFAULT '{}', -- Each is TRACK/MILESTONE.
     PRIMARY KEY (player_id, quest, period)
 ) WITH (fillfactor = 80);

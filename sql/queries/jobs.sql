@@ -52,6 +52,19 @@ WITH fresh AS (
 )
 SELECT id FROM fresh;
 
+-- name: EventsDerive :many
+WITH fresh AS (
+    INSERT INTO events (id, type, version, by_client, player_id, occurred_at, payload, facts, revision)
+    SELECT w.id, @type, @version, cause.by_client, cause.player_id, cause.occurred_at, w.payload, cause.facts, cause.revision
+    FROM (SELECT unnest(@ids::uuid[]) AS id, unnest(@causes::uuid[]) AS cause_id, unnest(@payloads::jsonb[]) AS payload) w
+    JOIN LATERAL (SELECT * FROM events e WHERE e.id = w.cause_id LIMIT 1) cause ON true
+    ON CONFLICT DO NOTHING
+    RETURNING id, occurred_at
+), waiting AS (
+    INSERT INTO event_backlog (occurred_at, type, events) SELECT min(fresh.occurred_at), @type, array_agg(fresh.id) FROM fresh HAVING count(*) > 0
+)
+SELECT id FROM fresh;
+
 -- name: EventsGet :many
 SELECT id, type, version, by_client, player_id, occurred_at, payload FROM events WHERE id = ANY(@ids::uuid[]) ORDER BY occurred_at, id;
 

@@ -1,13 +1,14 @@
 -- Each row may be named once. A time of year 1 stands for none.
 -- name: QuestsAdvance :many
-INSERT INTO quest_progress AS p (player_id, quest, period, count, ends_at)
-SELECT w.player_id, w.quest, w.period, w.step, nullif(w.ends_at, '0001-01-01Z')
+INSERT INTO quest_progress AS p (player_id, quest, period, count, ends_at, last_at, version)
+SELECT w.player_id, w.quest, w.period, w.step, nullif(w.ends_at, '0001-01-01Z'), w.last_at, w.version
 FROM (
     SELECT unnest(@players::uuid[]) AS player_id, unnest(@quests::text[]) COLLATE "C" AS quest, unnest(@periods::text[]) COLLATE "C" AS period,
-           unnest(@steps::bigint[]) AS step, unnest(@ends::timestamptz[]) AS ends_at
+           unnest(@steps::bigint[]) AS step, unnest(@ends::timestamptz[]) AS ends_at, unnest(@times::timestamptz[]) AS last_at, unnest(@versions::bigint[]) AS version
 ) w
 ORDER BY 1, 2, 3
-ON CONFLICT (player_id, quest, period) DO UPDATE SET count = least(p.count + excluded.count, @most::bigint)
+ON CONFLICT (player_id, quest, period) DO UPDATE
+SET count = least(p.count + excluded.count, @most::bigint), last_at = greatest(p.last_at, excluded.last_at), version = greatest(p.version, excluded.version)
 RETURNING player_id, quest, period, count;
 
 -- name: QuestsOfPlayers :many
@@ -15,10 +16,10 @@ SELECT * FROM quest_progress WHERE player_id = ANY(@players::uuid[]) ORDER BY pl
 
 -- The players must be in order, each once.
 -- name: QuestsLock :many
-SELECT p.player_id, p.quest, p.period, p.count, p.ends_at, p.claimed
+SELECT p.player_id, p.quest, p.period, p.count, p.ends_at, p.last_at, p.version, p.claimed
 FROM (SELECT unnest(@players::uuid[]) AS player_id, unnest(@quests::text[]) AS quest, unnest(@periods::text[]) AS period) w
 JOIN LATERAL (
-    SELECT q.player_id, q.quest, q.period, q.count, q.ends_at, q.claimed FROM quest_progress q
+    SELECT q.player_id, q.quest, q.period, q.count, q.ends_at, q.last_at, q.version, q.claimed FROM quest_progress q
     WHERE q.player_id = w.player_id AND q.quest = w.quest COLLATE "C" AND q.period = w.period COLLATE "C" FOR NO KEY UPDATE
 ) p ON true;
 

@@ -75,6 +75,7 @@ UPDATE reward_grants SET release_at = @now::timestamptz WHERE id = ANY(array(
 UPDATE reward_grants SET state = 'revoked', release_at = NULL, cause = @cause WHERE player_id = @player_id AND state IN ('risky', 'frozen', 'held');
 
 -- Counts events of a type, up to most, or else sums what was spent of a resource.
+-- IS TRUE keeps a plan that was made on an empty ledger off its index of times.
 -- name: RecentBehaviour :many
 SELECT (CASE WHEN w.type <> '' THEN (
     SELECT count(*) FROM (
@@ -82,8 +83,8 @@ SELECT (CASE WHEN w.type <> '' THEN (
     ) counted
 ) ELSE (
     SELECT least(coalesce(-sum(l.amount), 0), 4e18) FROM ledger l
-    WHERE l.player_id = w.player_id AND l.resource = w.resource COLLATE "C" AND l.amount < 0 AND l.created_at <= w.through AND l.source NOT LIKE 'correction:%'
-      AND l.id > coalesce((SELECT old.id FROM ledger old WHERE old.player_id = w.player_id AND old.created_at <= w.since ORDER BY old.id DESC LIMIT 1), 0)
+    WHERE l.player_id = w.player_id AND l.resource = w.resource COLLATE "C" AND l.amount < 0 AND (l.created_at <= w.through) IS TRUE AND l.source NOT LIKE 'correction:%'
+      AND l.id > coalesce((SELECT old.id FROM ledger old WHERE old.player_id = w.player_id AND (old.created_at <= w.since) IS TRUE ORDER BY old.id DESC LIMIT 1), 0)
 ) END)::bigint AS measure
 FROM (
     SELECT unnest(@players::uuid[]) AS player_id, unnest(@types::text[]) AS type, unnest(@resources::text[]) AS resource,
@@ -101,7 +102,7 @@ JOIN LATERAL (
     FROM (
         SELECT l.source, l.resource, l.amount FROM ledger l
         WHERE l.player_id = w.id AND l.source NOT LIKE 'correction:%'
-          AND l.id > coalesce((SELECT old.id FROM ledger old WHERE old.player_id = w.id AND old.created_at < @since ORDER BY old.id DESC LIMIT 1), 0)
+          AND l.id > coalesce((SELECT old.id FROM ledger old WHERE old.player_id = w.id AND (old.created_at < @since) IS TRUE ORDER BY old.id DESC LIMIT 1), 0)
         UNION ALL
         SELECT d.source, d.resource, d.amount FROM deliveries d WHERE d.player_id = w.id AND (d.created_at >= @since) IS TRUE
     ) m

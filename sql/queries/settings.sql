@@ -26,9 +26,9 @@ ORDER BY version DESC
 LIMIT @most::int;
 
 -- name: SettingsInsert :exec
-INSERT INTO setting_versions (kind, name, version, value, author, reason, created_at, revision)
+INSERT INTO setting_versions (kind, name, version, value, author, reason, created_at)
 SELECT unnest(@kinds::text[]), unnest(@names::text[]), unnest(@versions::bigint[]), unnest(@contents::jsonb[]),
-       @author, @reason, @now, (SELECT settings_revision + 1 FROM game_state);
+       @author, @reason, @now;
 
 -- name: Pauses :many
 SELECT kind, name FROM pauses;

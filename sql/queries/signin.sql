@@ -4,12 +4,7 @@
 WITH asked AS MATERIALIZED (
     SELECT w.player_id, w.address, w.position, known.last_day, known.streak, known.make_ups, known.longest,
            CASE WHEN known.last_day >= sqlc.arg(day)::date THEN 'repeated'
-                WHEN (
-                    SELECT count(*) FROM devices d JOIN LATERAL (
-                        SELECT t.player_id FROM device_ties t WHERE t.hash = d.hash AND t.player_id <> w.player_id OFFSET 0
-                    ) other ON (SELECT true FROM signins s WHERE s.player_id = other.player_id AND s.day = sqlc.arg(day)::date)
-                    WHERE d.player_id = w.player_id AND substr(uuid_send(coalesce(d.tag, d.player_id)), 9) = substr(uuid_send(w.session_id), 9)
-                ) >= sqlc.arg(per_device)::bigint THEN 'device'
+                WHEN (SELECT others::bigint FROM device_signins(w.player_id, w.session_id, sqlc.arg(day)::date) others) >= sqlc.arg(per_device)::bigint THEN 'device'
            END AS obstacle
     FROM (
         SELECT unnest(@players::uuid[]) AS player_id, unnest(@sessions::uuid[]) AS session_id, unnest(@addresses::uuid[]) AS address,
@@ -59,6 +54,11 @@ FROM signin_streaks k WHERE k.player_id = ANY(@players::uuid[]);
 INSERT INTO signin_streaks AS k (player_id, last_day, streak, make_ups, longest) VALUES (@player_id, @day, 0, 0, 0)
 ON CONFLICT (player_id) DO UPDATE SET longest = k.longest
 RETURNING coalesce((SELECT f.fields->>'level' FROM profiles f WHERE f.player_id = @player_id), '')::text AS level;
+
+-- name: MakeUpCrowding :one
+INSERT INTO signin_addresses AS c (hour, address, players) VALUES (@hour, @address, 1)
+ON CONFLICT (hour, address) DO UPDATE SET players = c.players + 1
+RETURNING c.players AS at_address, (SELECT others::bigint FROM device_signins(@player_id::uuid, @session_id::uuid, @day::date) others)::bigint AS others_on_device;
 
 -- name: SigninMakeUp :exec
 WITH recorded AS (

@@ -32,6 +32,7 @@ const (
 type Declaration struct {
 	Source  string         `json:"source,omitzero" enum:"server,client" default:"server" doc:"Who posts it. A client can claim anything, so a rule must opt in to its events."`
 	Version int32          `json:"version,omitzero" default:"1" minimum:"1" maximum:"1000000" doc:"Raise it with any change but a new optional field."`
+	PerHour int            `json:"perHour,omitzero" default:"1000" minimum:"50" maximum:"1000000" doc:"How many of them one player's client may report in an hour."`
 	Fields  []PayloadField `json:"fields,omitzero" maxItems:"32"`
 
 	of jobs.Type

@@ -59,6 +59,15 @@ func TestAKeyIsTakenOnceAndReachesSubscribers(t *testing.T) {
 	g.Eventually("the events are delivered", func() bool { return strings.Count(g.Received(hook).Body, `"byClient":true`) == 4 })
 }
 
+func TestAClientReportsOnlySoManyAnHour(t *testing.T) {
+	g := apptest.New(t)
+	g.Set("event-type/step", `{"source":"client","perHour":50}`)
+	p, thirty := g.Player(), `{"events":[`+strings.Repeat(`{"type":"step","key":"a"},`, 29)+`{"type":"step","key":"b"}]}`
+	p.Post("/v1/events", "%s", thirty).Has("accepted", "2")
+	p.Post("/v1/events", "%s", thirty).Fails(429, "rate_limited")
+	g.Player().Post("/v1/events", "%s", thirty).OK()
+}
+
 func TestAChangeOfMeaningNeedsANewVersion(t *testing.T) {
 	g := apptest.New(t)
 	put := func(name, value string) apptest.Reply {

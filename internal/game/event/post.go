@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/guildhall/guildhall/internal/jobs"
 	"github.com/guildhall/guildhall/internal/ops/action"
@@ -15,6 +16,7 @@ import (
 	"github.com/guildhall/guildhall/internal/platform/fault"
 	"github.com/guildhall/guildhall/internal/platform/id"
 	"github.com/guildhall/guildhall/internal/platform/input"
+	"github.com/guildhall/guildhall/internal/platform/limit"
 	"github.com/guildhall/guildhall/internal/platform/pg"
 )
 
@@ -33,6 +35,14 @@ type ServerEvent struct {
 
 type posting struct {
 	Events []ServerEvent `json:"events" minItems:"1"`
+	action.Why
+}
+
+// trace is what the audit trail keeps of a posting. The events have the rest.
+type trace struct {
+	Receipt
+	Types   []string `json:"types"`
+	Players []id.ID  `json:"playerIds"`
 }
 
 // Receipt counts the events of one request.
@@ -54,9 +64,22 @@ type typed struct {
 
 // Report takes a client's events, all or none.
 func (s *Service) Report(ctx context.Context, player id.ID, events []Posted) (Receipt, error) {
-	checked, err := s.check(batch.Column(events, func(e Posted) ServerEvent { return ServerEvent{player, e} }), true)
+	all := s.frame.Settings.Snapshot()
+	checked, err := s.check(all, batch.Column(events, func(e Posted) ServerEvent { return ServerEvent{player, e} }), true)
 	if err != nil {
 		return Receipt{}, err
+	}
+	counts := map[string]int{}
+	for _, e := range events {
+		counts[e.Type]++
+	}
+	for name, count := range counts {
+		quota := limit.Rule{Requests: s.custom.In(all, name).PerHour, Per: time.Hour}
+		if wait := s.frame.Limits.TakeMany(limit.Key{Action: Kind + "/" + name, Caller: player}, quota, count); wait > 0 {
+			refusal := fault.New(fault.RateLimited, "rate_limited", "a player may report %d %s events an hour", quota.Requests, name)
+			refusal.RetryAfter = wait
+			return Receipt{}, refusal
+		}
 	}
 	return s.reports.Do(ctx, report{player, checked})
 }
@@ -65,24 +88,25 @@ func (s *Service) declarePosting() {
 	action.Declare(s.frame.Actions, action.Spec{
 		Name: "events.post", Summary: "Post events from the game's own servers", Method: http.MethodPost, Path: "/events", Roles: []staff.Role{staff.LiveOps},
 	}, func(ctx context.Context, call *action.Call, in *posting) (Receipt, error) {
-		checked, err := s.check(in.Events, false)
+		checked, err := s.check(s.frame.Settings.Snapshot(), in.Events, false)
 		if err != nil {
 			return Receipt{}, err
 		}
-		if err := s.players.Require(ctx, batch.Column(in.Events, func(e ServerEvent) id.ID { return e.Player })); err != nil {
+		players := batch.Column(in.Events, func(e ServerEvent) id.ID { return e.Player })
+		if err := s.players.Require(ctx, players); err != nil {
 			return Receipt{}, fault.Under("events", err)
 		}
 		receipts, err := s.publish(ctx, call.Tx, []report{{events: checked}})
 		if err != nil {
 			return Receipt{}, err
 		}
-		call.Changed("events", nil, receipts[0].Value) // The events are their own record.
+		types := batch.Column(in.Events, func(e ServerEvent) string { return e.Type })
+		call.Changed("events", nil, trace{receipts[0].Value, batch.Distinct(types), batch.Distinct(players)})
 		return receipts[0].Value, nil
 	})
 }
 
-func (s *Service) check(events []ServerEvent, byClient bool) (checked []typed, _ error) {
-	all := s.frame.Settings.Snapshot()
+func (s *Service) check(all *settings.Snapshot, events []ServerEvent, byClient bool) (checked []typed, _ error) {
 	for i, e := range events {
 		at, declared := fault.Item("events", i), s.custom.In(all, e.Type)
 		switch key := (settings.Key{Kind: Kind, Name: e.Type}); {

@@ -1,6 +1,8 @@
 package event
 
 import (
+	"slices"
+	"strings"
 	"time"
 
 	"github.com/guildhall/guildhall/internal/game/target"
@@ -58,8 +60,13 @@ func (s *Service) Compile(all *settings.Snapshot, key settings.Key, t Trigger) (
 	case t.StartsAt != nil && t.EndsAt != nil && !t.EndsAt.After(*t.StartsAt):
 		return nil, fault.Field("endsAt", "must be after startsAt")
 	}
-	m := &Matcher{Trigger: t, key: key, Scope: s.targets.Scope(all, expr.Field{Name: "event", Shape: of.Payload})}
+	payload := of.Payload
+	payload.Fields = slices.DeleteFunc(slices.Clone(payload.Fields), func(f expr.Field) bool { return !t.ClientEvents && slices.Contains(of.ClientFields, f.Name) })
+	m := &Matcher{Trigger: t, key: key, Scope: s.targets.Scope(all, expr.Field{Name: "event", Shape: payload})}
 	if m.condition, err = m.Scope.Condition(t.Condition); err != nil {
+		if _, withAll := s.targets.Scope(all, expr.Field{Name: "event", Shape: of.Payload}).Condition(t.Condition); withAll == nil {
+			return nil, fault.Field("clientEvents", "must be true, since the client chooses %s", strings.Join(of.ClientFields, " and "))
+		}
 		return nil, fault.Under("condition", err)
 	}
 	return m, fault.Under("rollout", s.targets.Check(all, t.Rollout))

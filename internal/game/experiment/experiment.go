@@ -13,7 +13,6 @@ import (
 	"github.com/guildhall/guildhall/internal/ops/action"
 	"github.com/guildhall/guildhall/internal/ops/privacy"
 	"github.com/guildhall/guildhall/internal/ops/settings"
-	"github.com/guildhall/guildhall/internal/ops/staff"
 	"github.com/guildhall/guildhall/internal/platform/fault"
 	"github.com/guildhall/guildhall/internal/platform/id"
 	"github.com/guildhall/guildhall/internal/platform/input"
@@ -59,7 +58,7 @@ type Service struct {
 func New(frame game.Frame) *Service {
 	s := &Service{frame: frame, names: settings.Memo(func(all *settings.Snapshot) []string { return all.Names(Kind) })}
 	s.experiments = settings.Declare(frame.Settings, settings.Spec[Experiment]{
-		Kind: Kind, Summary: "Variants of rules or of the client configuration, to compare", Editors: []staff.Role{staff.LiveOps, staff.Release},
+		Kind: Kind, Summary: "Variants of rules or of the client configuration, to compare",
 		WhenPaused: "Clients get their configuration without its variants' sets. Rules and quests keep their variants.",
 		Prepare:    prepare, Refers: refers, Changed: s.changed,
 	})

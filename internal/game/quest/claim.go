@@ -60,10 +60,9 @@ func (s *Service) claim(ctx context.Context, tx *pg.Tx, claims []Claim) ([]batch
 	)
 	results := make([]batch.Result[Prize], len(claims))
 	for i, c := range claims {
-		var due []wallet.Amount
+		var due *reward.Grant
 		if due, results[i].Err = s.due(c, standings[c.Player]); due != nil {
-			fresh = append(fresh, c)
-			grants = append(grants, &reward.Grant{Subject: standings[c.Player].Subject, Event: c.eventID(), Rule: kind + "/" + c.Quest, Rewards: due})
+			fresh, grants = append(fresh, c), append(grants, due)
 		}
 	}
 	if err := q.QuestsMarkClaimed(ctx, counters(fresh)); err != nil {
@@ -88,7 +87,7 @@ func counters(claims []Claim) (rows db.QuestsMarkClaimedParams) {
 }
 
 // due returns nothing, and no error, for a claim that has been made before.
-func (s *Service) due(c Claim, st *standing) ([]wallet.Amount, error) {
+func (s *Service) due(c Claim, st *standing) (*reward.Grant, error) {
 	if st == nil {
 		return nil, player.NotFound(c.Player)
 	}
@@ -96,17 +95,18 @@ func (s *Service) due(c Claim, st *standing) ([]wallet.Amount, error) {
 	if q == nil {
 		return nil, notFound()
 	}
-	i := q.position(c.Milestone)
-	if i < 0 || len(q.Milestones[i].On(c.Track)) == 0 {
+	p := st.progress(q, c.Quest, c.Period)
+	i := p.position(c.Milestone)
+	if i < 0 || len(p.Milestones[i].On(c.Track)) == 0 {
 		return nil, fault.New(fault.NotFound, "milestone_not_found", "this quest has no such milestone with a %s reward", c.Track).At("milestone")
 	}
-	switch m, p := q.Milestones[i], st.progress(q, c.Quest, c.Period); p.State(m, c.Track) {
+	switch m := p.Milestones[i]; p.State(m, c.Track) {
 	case Ahead:
 		return nil, fault.New(fault.Conflict, "target_not_reached", "that takes %d, and the count of this period is %d", m.Target, p.Count)
 	case Locked:
-		return nil, fault.New(fault.Conflict, "track_locked", "the paid track takes %d %s", q.UnlockedBy.Amount, q.UnlockedBy.Resource)
+		return nil, fault.New(fault.Conflict, "track_locked", "the paid track takes %d %s", p.UnlockedBy.Amount, p.UnlockedBy.Resource)
 	case Claimable:
-		return m.On(c.Track), nil
+		return &reward.Grant{Subject: st.Subject, Event: c.eventID(), Rule: kind + "/" + c.Quest, Rewards: m.On(c.Track), EarnedAt: p.lastAt}, nil
 	default:
 		return nil, nil
 	}

@@ -3,6 +3,8 @@ package quest
 import (
 	"context"
 	"fmt"
+	"slices"
+	"time"
 
 	"github.com/guildhall/guildhall/internal/db"
 	"github.com/guildhall/guildhall/internal/game/event"
@@ -25,7 +27,32 @@ type counter struct {
 // advance is what one batch of events adds to a counter.
 type advance struct {
 	period
-	step, goal int64
+	// quest and at are those of the last event.
+	quest *quest
+	at    time.Time
+	steps []step
+}
+
+// step is an event, and the sum of the batch's steps up to it.
+type step struct {
+	event id.ID
+	sum   int64
+}
+
+func (a advance) sum() int64 {
+	if len(a.steps) == 0 {
+		return 0
+	}
+	return a.steps[len(a.steps)-1].sum
+}
+
+// finisher returns the event that reached the last milestone, given the count after them all.
+func (a advance) finisher(count int64) (event id.ID, found bool) {
+	missing := a.quest.Milestones[len(a.quest.Milestones)-1].Target - (count - a.sum())
+	if missing <= 0 || missing > a.sum() {
+		return event, false
+	}
+	return a.steps[slices.IndexFunc(a.steps, func(s step) bool { return s.sum >= missing })].event, true
 }
 
 // news is the notification of a count that has risen.
@@ -48,13 +75,14 @@ func (f follower) Follow(ctx context.Context, tx *pg.Tx, cases []*reward.Case) e
 	advances := map[counter]advance{}
 	for _, c := range cases {
 		for _, q := range f.book(c.Settings) {
-			if step, err := q.stepOf(c.Occurrence); err != nil {
+			if added, err := q.stepOf(c.Occurrence); err != nil {
 				c.Note(reward.Failed, kind+"/"+q.name+": "+err.Error())
-			} else if step > 0 {
+			} else if added > 0 {
 				c.Note(reward.Counted, "")
 				current := q.periodAt(c.Subject)
 				key := counter{c.Player, q.name, current.name}
-				advances[key] = advance{current, min(advances[key].step+step, mostCounted), q.Milestones[len(q.Milestones)-1].Target}
+				so := advances[key]
+				advances[key] = advance{current, q, c.At, append(so.steps, step{c.ID, min(so.sum()+added, mostCounted)})}
 			}
 		}
 	}
@@ -80,7 +108,8 @@ func (s *Service) advance(ctx context.Context, tx *pg.Tx, advances map[counter]a
 	wanted := db.QuestsAdvanceParams{Most: mostCounted}
 	for key, a := range advances {
 		wanted.Players, wanted.Quests, wanted.Periods = append(wanted.Players, key.player), append(wanted.Quests, key.quest), append(wanted.Periods, key.period)
-		wanted.Steps, wanted.Ends = append(wanted.Steps, a.step), append(wanted.Ends, a.endsAt)
+		wanted.Steps, wanted.Ends = append(wanted.Steps, a.sum()), append(wanted.Ends, a.endsAt)
+		wanted.Times, wanted.Versions = append(wanted.Times, a.at), append(wanted.Versions, a.quest.version)
 	}
 	rows, err := db.New(tx).QuestsAdvance(ctx, wanted)
 	if err != nil {
@@ -92,9 +121,9 @@ func (s *Service) advance(ctx context.Context, tx *pg.Tx, advances map[counter]a
 	)
 	for _, row := range rows {
 		notices = append(notices, feed.Notice[news]{Player: row.PlayerID, Body: news{"quest.advanced", row.Quest, row.Period, row.Count}})
-		if a := advances[counter{row.PlayerID, row.Quest, row.Period}]; row.Count >= a.goal && row.Count-a.step < a.goal {
+		if cause, finished := advances[counter{row.PlayerID, row.Quest, row.Period}].finisher(row.Count); finished {
 			eventID := id.Derive(fmt.Sprintf("completed:%s:%s:%s", row.PlayerID, row.Quest, row.Period))
-			completions = append(completions, jobs.Event[Completed]{ID: eventID, Player: row.PlayerID, Payload: Completed{row.Quest, row.Period}})
+			completions = append(completions, jobs.Event[Completed]{ID: eventID, Cause: cause, Payload: Completed{row.Quest, row.Period}})
 		}
 	}
 	tx.OnCommit(func() { feed.Send(s.frame.Feed, notices) })

@@ -1,6 +1,7 @@
 package quest
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -36,6 +37,7 @@ type Progress struct {
 	Unlocked bool
 
 	claimed []string
+	lastAt  time.Time
 }
 
 func claimName(track Track, milestone string) string { return string(track) + "/" + milestone }
@@ -69,7 +71,13 @@ func (s *Service) List(ctx context.Context, player id.ID) ([]Progress, error) {
 type standing struct {
 	*target.Subject
 	balances wallet.Balances
-	rows     []db.QuestProgress
+	rows     []counted
+}
+
+// counted is a row of progress. One whose period is over has the quest as it was then, so that no later edit changes what it owes.
+type counted struct {
+	db.QuestProgress
+	past *Quest
 }
 
 func (s *Service) readStandings(ctx context.Context, q *db.Queries, players []id.ID, rows []db.QuestProgress) (map[id.ID]*standing, error) {
@@ -86,9 +94,16 @@ func (s *Service) readStandings(ctx context.Context, q *db.Queries, players []id
 		standings[player] = &standing{Subject: subject, balances: balances[player]}
 	}
 	for _, row := range rows {
-		if st := standings[row.PlayerID]; st != nil && (row.EndsAt == nil || st.At.Sub(*row.EndsAt) < claimableFor) {
-			st.rows = append(st.rows, row)
+		st, kept := standings[row.PlayerID], counted{QuestProgress: row}
+		if st == nil || row.EndsAt != nil && st.At.Sub(*row.EndsAt) >= claimableFor {
+			continue
 		}
+		if row.EndsAt != nil && !st.At.Before(*row.EndsAt) {
+			if kept.past, err = s.quests.AtVersion(ctx, q, row.Quest, row.Version); err != nil {
+				return nil, err
+			}
+		}
+		st.rows = append(st.rows, kept)
 	}
 	return standings, nil
 }
@@ -135,9 +150,11 @@ func (st *standing) periodsOf(q *quest) (periods []Progress) {
 }
 
 func (st *standing) progress(q *Quest, name, period string) Progress {
-	p := Progress{Quest: q, Name: name, PeriodName: period, Unlocked: q.UnlockedBy != nil && st.balances[q.UnlockedBy.Resource] >= q.UnlockedBy.Amount}
-	if i := slices.IndexFunc(st.rows, func(row db.QuestProgress) bool { return row.Quest == name && row.Period == period }); i >= 0 {
-		p.Count, p.claimed = st.rows[i].Count, st.rows[i].Claimed
+	p := Progress{Quest: q, Name: name, PeriodName: period}
+	if i := slices.IndexFunc(st.rows, func(row counted) bool { return row.Quest == name && row.Period == period }); i >= 0 {
+		row := st.rows[i]
+		p.Quest, p.Count, p.claimed, p.lastAt = cmp.Or(row.past, q), row.Count, row.Claimed, row.LastAt
 	}
+	p.Unlocked = p.UnlockedBy != nil && st.balances[p.UnlockedBy.Resource] >= p.UnlockedBy.Amount
 	return p
 }

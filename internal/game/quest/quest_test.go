@@ -80,25 +80,47 @@ func TestAPeriodStartsAgainAndKeepsWhatItOwes(t *testing.T) {
 	g.Resume("rewards/default")
 	g.Judge()
 	p.Get("/v1/quests").Has("quests.#.[period,count,endsAt]", `[["2027-01-11",10,"2027-01-11T16:00:00Z"],["2027-01-10",3],["2027-W02",1,"2027-01-12T00:00:00Z"]]`)
-	claim(p, "2027-01-10", "low", "free").OK()
-	claim(p, "2027-01-11", "low", "free").OK()
+	g.Set("quest/q", `{"trigger":"hunt","period":"daily","milestones":[{"name":"new","target":1,"free":[{"resource":"gems","amount":9}]},
+		{"name":"low","target":3,"free":[{"resource":"gems","amount":50}]}]}`)
+	claim(p, "2027-01-10", "new", "free").Fails(404, "milestone_not_found")
+	claim(p, "2027-01-10", "low", "free").Has("rewards.0.amount", "1")
+	claim(p, "2027-01-11", "low", "free").Has("rewards.0.amount", "50")
 	g.Advance("743h")
 	g.RunJob("quests.prune")
 	p.Get("/v1/quests").Has("quests.#.period", `["2027-02-10","2027-01-11"]`)
 	g.Advance("1h")
-	claim(p, "2027-01-11", "high", "free").Fails(409, "target_not_reached")
-	p.Get("/v1/wallet").Has("balances.gems", "2")
+	claim(p, "2027-01-11", "new", "free").Fails(409, "target_not_reached")
+	p.Get("/v1/wallet").Has("balances.gems", "51")
 }
 
 func TestAClaimIsScreenedAsAnyGrant(t *testing.T) {
 	g, p := newGame(t, `"title":"Hunt"`)
-	g.Set("risk-rule/new", `{"window":"1h","condition":"player.ageDays == 0 && grant.rule == 'quest/q'"}`)
+	g.Set("risk-rule/new", `{"window":"1h","measures":[{"name":"n","event":"hunt"}],"condition":"recent.n > 0 && grant.rule == 'quest/q'"}`)
 	hunt(g, p, "10")
+	g.Advance("2h")
 	claim(p, "once", "high", "free").Has("[rewards.0.amount,withheld.0.amount]", "[300,240]")
 	g.Advance("72h")
 	g.RunJob("rewards.release")
 	claim(p, "once", "high", "free").Has("withheld", "")
 	p.Get("/v1/earnings/today").Has("sources.#.[name,rewards.0.amount]", `[["quest/q",240]]`)
+}
+
+func TestACompletionHasTheTimeAndTheTrustOfItsLastEvent(t *testing.T) {
+	g, p := newGame(t, `"title":"Hunt"`)
+	g.Set("event-type/boast", `{"source":"client"}`)
+	g.Set("quest/boast", `{"trigger":"boast","clientEvents":true,"milestones":[{"name":"m","target":1}]}`)
+	g.Set("reward-rule/strict", `{"trigger":"quest.completed","grant":[{"resource":"gems","formula":"now.hour"}]}`)
+	g.Set("reward-rule/lenient", `{"trigger":"quest.completed","clientEvents":true,"grant":[{"resource":"gems","amount":100}]}`)
+	g.Pause("rewards/default")
+	p.Post("/v1/events", `{"events":[{"type":"boast","key":"1"}]}`).OK()
+	for range 4 {
+		g.Advance("1h")
+		g.PostEvent(p, "hunt", `{"slain":5}`)
+	}
+	g.Ops.Delete("/ops/v1/config/reward-rule/strict").OK()
+	g.Resume("rewards/default")
+	g.Judge()
+	p.Get("/v1/wallet").Has("balances.gems", "214")
 }
 
 func TestBadQuestsAreRefusedAtTheirFault(t *testing.T) {

@@ -65,6 +65,7 @@ func (m Milestone) On(track Track) []wallet.Amount {
 type quest struct {
 	*Quest
 	name    string
+	version int64
 	matcher *event.Matcher
 	step    expr.Amount
 	// broken is why a stored quest does not compile in this release.
@@ -132,8 +133,9 @@ func (s *Service) checkRewards(q *Quest, all *settings.Snapshot) error {
 }
 
 func (s *Service) compile(all *settings.Snapshot, name string, q *Quest) *quest {
-	compiled := &quest{Quest: q, name: name, step: expr.Fixed(1)}
-	compiled.matcher, compiled.broken = s.events.Compile(all, settings.Key{Kind: kind, Name: name}, q.Trigger)
+	key := settings.Key{Kind: kind, Name: name}
+	compiled := &quest{Quest: q, name: name, version: all.Version(key), step: expr.Fixed(1)}
+	compiled.matcher, compiled.broken = s.events.Compile(all, key, q.Trigger)
 	if compiled.broken == nil && q.Step != "" {
 		var err error
 		compiled.step, err = compiled.matcher.Scope.Amount(q.Step, reward.MaxAmount)

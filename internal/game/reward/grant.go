@@ -38,6 +38,8 @@ type Grant struct {
 	// Rule is a reward rule's name. Other features put their own name and a slash before theirs.
 	Rule    string
 	Rewards []wallet.Amount
+	// EarnedAt is where the windows of risk rules end. It is not when a player chooses to claim.
+	EarnedAt time.Time
 
 	title                     string
 	byInbox, degraded, shadow bool

@@ -86,7 +86,7 @@ func (s *Service) grantClaims(ctx context.Context, tx *pg.Tx, claims []*claim, o
 	for i, c := range claims {
 		if used.settle(c); c.capped == "" {
 			grants[i] = &Grant{
-				Subject: c.Subject, Event: c.ID, Rule: c.rule.name, Rewards: c.rewards,
+				Subject: c.Subject, Event: c.ID, Rule: c.rule.name, Rewards: c.rewards, EarnedAt: c.At,
 				title: c.rule.Title, byInbox: c.rule.Delivery == "inbox", degraded: c.degraded(), shadow: c.rule.Shadow,
 			}
 		}

@@ -26,7 +26,7 @@ import (
 const grantsAtOnce = 2000
 
 type grantRef struct {
-	ID string `json:"id" maxLength:"19"`
+	ID string `json:"id" maxLength:"64"`
 	action.Why
 }
 

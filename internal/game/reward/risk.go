@@ -139,7 +139,7 @@ func measure(ctx context.Context, q *db.Queries, suspicions []suspicion) ([]int6
 	for _, each := range suspicions {
 		for _, m := range each.risk.Measures {
 			wanted.Players, wanted.Types, wanted.Resources = append(wanted.Players, each.grant.Player), append(wanted.Types, m.Event), append(wanted.Resources, m.Spent)
-			wanted.Since, wanted.Through = append(wanted.Since, each.grant.At.Add(-time.Duration(each.risk.Window))), append(wanted.Through, each.grant.At)
+			wanted.Since, wanted.Through = append(wanted.Since, each.grant.EarnedAt.Add(-time.Duration(each.risk.Window))), append(wanted.Through, each.grant.EarnedAt)
 		}
 	}
 	if wanted.Players == nil {

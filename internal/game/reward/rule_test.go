@@ -72,6 +72,7 @@ func TestBadRulesAreRefusedAtTheirFault(t *testing.T) {
 		`"trigger":"wins",` + grant:                                                                           "value.trigger: expected an event that happens to a player: chat",
 		`"trigger":"player.deleted",` + grant:                                                                 "value.trigger: expected an event",
 		`"trigger":"player.level-changed",` + grant:                                                           "value.clientEvents: must be true",
+		`"trigger":"wallet.spent","condition":"event.reason == 'x'",` + grant:                                 "value.clientEvents: must be true, since the client chooses reason",
 		`"trigger":"win","condition":"event.score >",` + grant:                                                "value.condition: line 1, column 14: Syntax error",
 		`"trigger":"win","condition":"player.fields.golt>1",` + grant:                                         "value.condition: line 1, column 14: undefined field 'golt'",
 		`"trigger":"win","grant":[{"resource":"gem","amount":1}]`:                                             "value.grant[0].resource: there is no resource",

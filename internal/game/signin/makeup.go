@@ -1,8 +1,11 @@
 package signin
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
+	"net/netip"
 	"slices"
 	"time"
 
@@ -12,19 +15,35 @@ import (
 	"github.com/guildhall/guildhall/internal/ops/settings"
 	"github.com/guildhall/guildhall/internal/platform/fault"
 	"github.com/guildhall/guildhall/internal/platform/id"
+	"github.com/guildhall/guildhall/internal/platform/limit"
 	"github.com/guildhall/guildhall/internal/platform/pg"
+	"github.com/guildhall/guildhall/internal/platform/token"
 )
 
+// errRepeated rolls a repeat back, so that it does not count against its address.
+var errRepeated = errors.New("the day has been signed in for")
+
 // MakeUp signs in for a day that was missed, and charges the price with it. A repeat costs nothing.
-func (s *Service) MakeUp(ctx context.Context, player id.ID, day time.Time) (Receipt, error) {
+func (s *Service) MakeUp(ctx context.Context, caller token.Subject, address netip.Addr, day time.Time) (Receipt, error) {
 	if err := s.rules.Running(settings.OnlyName); err != nil {
 		return Receipt{}, err
 	}
-	return pg.InTxValue(ctx, s.frame.DB.Main, func(tx *pg.Tx) (Receipt, error) { return s.makeUp(ctx, tx, player, day) })
+	receipt, err := pg.InTxValue(ctx, s.frame.DB.Main, func(tx *pg.Tx) (Receipt, error) {
+		return s.makeUp(ctx, tx, attempt{caller.Player, caller.Session, limit.Address(address)}, day)
+	})
+	if errors.Is(err, errRepeated) {
+		err = nil
+	}
+	return receipt, err
 }
 
-func (s *Service) makeUp(ctx context.Context, tx *pg.Tx, player id.ID, day time.Time) (Receipt, error) {
-	q := db.New(tx)
+func (s *Service) makeUp(ctx context.Context, tx *pg.Tx, a attempt, day time.Time) (Receipt, error) {
+	q, player, now := db.New(tx), a.player, s.frame.Clock.Now()
+	// The address before the streak, as a sign-in locks them.
+	crowding, err := q.MakeUpCrowding(ctx, db.MakeUpCrowdingParams{Hour: now.Truncate(time.Hour), Address: a.address, PlayerID: player, SessionID: a.session, Day: day})
+	if err != nil {
+		return Receipt{}, fmt.Errorf("count a make-up: %w", err)
+	}
 	level, err := q.StreakLock(ctx, db.StreakLockParams{PlayerID: player, Day: day})
 	if err != nil {
 		return Receipt{}, fmt.Errorf("lock a streak: %w", err)
@@ -38,7 +57,7 @@ func (s *Service) makeUp(ctx context.Context, tx *pg.Tx, player id.ID, day time.
 	h := histories[0].Value
 	i, repeated := h.find(day)
 	if !repeated {
-		if err := h.checkMakeUp(day); err != nil {
+		if err := cmp.Or(h.checkMakeUp(day), s.checkCrowding(h.rules, crowding, now)); err != nil {
 			return Receipt{}, err
 		}
 		h.days, h.madeUp = slices.Insert(h.days, i, day), slices.Insert(h.madeUp, i, true)
@@ -47,13 +66,13 @@ func (s *Service) makeUp(ctx context.Context, tx *pg.Tx, player id.ID, day time.
 	latest := ending[len(ending)-1]
 	receipt := Receipt{day, !repeated, h.rules.streak(latest, longest, level, h.today)}
 	if repeated {
-		return receipt, nil
+		return receipt, errRepeated
 	}
 	if err := s.charge(ctx, tx, player, day, h.rules.MakeUpPrice); err != nil {
 		return Receipt{}, err
 	}
 	err = q.SigninMakeUp(ctx, db.SigninMakeUpParams{
-		PlayerID: player, Day: day, Now: s.frame.Clock.Now(), LastDay: latest.last, Streak: latest.days, MakeUps: latest.makeUps, Longest: longest,
+		PlayerID: player, Day: day, Now: now, LastDay: latest.last, Streak: latest.days, MakeUps: latest.makeUps, Longest: longest,
 	})
 	if err != nil {
 		return Receipt{}, fmt.Errorf("record a make-up: %w", err)
@@ -73,6 +92,16 @@ func (h history) checkMakeUp(day time.Time) error {
 	default:
 		return fault.New(fault.Conflict, "limit_reached", "only %d days of a month can be made up", h.rules.MakeUpsPerMonth)
 	}
+}
+
+func (s *Service) checkCrowding(rules *Rules, crowding db.MakeUpCrowdingRow, now time.Time) error {
+	switch {
+	case crowding.OthersOnDevice >= s.frame.Limits.Scale(rules.PerDevice):
+		return fault.New(fault.Conflict, "device_limit", "too many players have signed in for that day from this device")
+	case crowding.AtAddress > s.frame.Limits.Scale(rules.PerAddress):
+		return tooMany("address", now.Truncate(time.Hour).Add(time.Hour).Sub(now))
+	}
+	return nil
 }
 
 func (s *Service) charge(ctx context.Context, tx *pg.Tx, player id.ID, day time.Time, price []wallet.Amount) error {

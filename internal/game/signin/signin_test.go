@@ -157,7 +157,9 @@ func TestAnAddressAndADeviceSignInOnlySoMany(t *testing.T) {
 	visitor.Post("/v1/identities/telegram/link", `{"token":%q,"switchTo":%q}`, proof, owner.ID).Has("status", `"switched"`)
 	refused := g.Guest.Activate(visitor.Device).Post("/v1/signin", "").Fails(429, "device_limit")
 	assert.Equal(t, "39600", refused.Header.Get("Retry-After"))
-	owner.Post("/v1/signin", "").Has("first", "true")
+	g.Advance("24h")
+	makeUp(g.Guest.Activate(visitor.Device), "2027-01-04").Fails(409, "device_limit")
+	makeUp(owner, "2027-01-04").Has("first", "true")
 }
 
 // The invariant recounts every streak from the rows when the test ends.

@@ -58,7 +58,7 @@ type Service struct {
 // New declares the feature.
 func New(frame game.Frame, players *player.Service) *Service {
 	s := &Service{
-		frame: frame, players: players, Spendings: jobs.NewTopic[Purchase](frame.Jobs, "wallet.spent", 1),
+		frame: frame, players: players, Spendings: jobs.NewTopic[Purchase](frame.Jobs, "wallet.spent", 1).ByClient("reason"),
 		resources: settings.Declare(frame.Settings, settings.Spec[Resource]{
 			Kind: ResourceKind, Summary: "A currency or item that players can hold", Changed: keepForGood,
 			WhenPaused: "Nobody gains or spends it, except by a correction. Inbox items that hold it wait, and do not expire.",

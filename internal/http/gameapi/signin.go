@@ -93,7 +93,7 @@ func (r signInRoutes) makeUp(c *call, _ *none, body *MakeUp) (SignIn, error) {
 	if err != nil {
 		return SignIn{}, fault.Under("date", err)
 	}
-	return signInOf(r.signIns.MakeUp(c, c.Caller.Player, day))
+	return signInOf(r.signIns.MakeUp(c, c.Caller, c.Address(), day))
 }
 
 func (r signInRoutes) streak(c *call, _ *none) (Streak, error) {

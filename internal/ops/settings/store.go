@@ -33,13 +33,14 @@ type Store struct {
 	kinds      map[string]anyKind
 	current    atomic.Pointer[Snapshot]
 	past       *cache.Cache[int64, *Snapshot]
+	versions   *cache.Cache[versionKey, any]
 }
 
 // NewStore returns a store that is empty until its first Poll, and declares its actions.
 func NewStore(base ops.Base, channels *notify.Service) *Store {
 	s := &Store{base: base, channels: channels, kinds: map[string]anyKind{}, Resumptions: jobs.NewTopic[Resumed](base.Jobs, "pause.ended", 1).Impersonal()}
 	s.current.Store(&Snapshot{revision: -1})
-	s.past = cache.New[int64, *Snapshot](revisionsKept, time.Hour)
+	s.past, s.versions = cache.New[int64, *Snapshot](revisionsKept, time.Hour), cache.New[versionKey, any](versionsKept, time.Hour)
 	s.declareActions(base.Actions)
 	declareTables(base.Tables)
 	s.publishing = base.Jobs.Sweep("settings.publish", "Publishes scheduled changes to settings", s.publishDue)
@@ -88,6 +89,7 @@ func (s *Store) Reset() {
 	stale.revision = -1
 	s.current.Store(stale)
 	s.past.Clear()
+	s.versions.Clear()
 }
 
 // Unreadable is the invariant that every stored setting can be read.

@@ -97,11 +97,12 @@ func TestACostlyValueIsStoppedWhileItRuns(t *testing.T) {
 func TestAmounts(t *testing.T) {
 	s := scope()
 	for text, want := range map[string][2]int64{
-		"10 + min(event.streak, 7) * 5":             {45, 45},
-		"[10, 20, 50][(event.streak - 1) % 3]":      {20, 50},
-		"int(event.quality * 10.0)":                 {15, 1000},
-		"min(max(event.level, 0), 50)":              {0, 50},
-		"event.paid ? 0 : min(size(event.items),3)": {1, 3},
+		"10 + min(event.streak, 7) * 5":                {45, 45},
+		"[10, 20, 50][(event.streak - 1) % 3]":         {20, 50},
+		"int(double(min(event.streak, 5) * 20) * 0.7)": {70, 70},
+		"int(event.quality * 10.0)":                    {15, 1000},
+		"min(max(event.level, 0), 50)":                 {0, 50},
+		"event.paid ? 0 : min(size(event.items),3)":    {1, 3},
 	} {
 		amount, err := s.Amount(text, 1000)
 		require.NoError(t, err, text)
@@ -119,7 +120,10 @@ func formula(random *rand.Rand, depth int) string {
 	if depth == 0 {
 		return []string{"event.streak", "event.swing", "event.level", "int(event.quality * 1.3)", "3", "7", "-2", "4000000000"}[random.IntN(8)]
 	}
-	forms := []string{"(%s + %s)", "(%s - %s)", "(%s * %s)", "(%s / %s)", "(%s %% %s)", "min(%s, %s)", "max(%s, %s)", "(event.paid ? %s : -(%s))", "[1, %s, 2][%s %% 3]"}
+	forms := []string{
+		"(%s + %s)", "(%s - %s)", "(%s * %s)", "(%s / %s)", "(%s %% %s)", "min(%s, %s)", "max(%s, %s)", "(event.paid ? %s : -(%s))", "[1, %s, 2][%s %% 3]",
+		"int(double(%s) * 0.7 + double(%s) * 1.2)", "int(double(%s) / 0.3 - double(%s))",
+	}
 	return fmt.Sprintf(forms[random.IntN(len(forms))], formula(random, random.IntN(depth)), formula(random, random.IntN(depth)))
 }
 

@@ -57,6 +57,9 @@ func (p prover) find(e ast.Expr) (found finding, err error) {
 	if !found.within(p.ofType(e)) {
 		return found, refuseAt(p.checked, e.ID(), "this can overflow; bound what goes into it, as in min(max(…, 0), 1000)")
 	}
+	if p.kind(e) == types.DoubleKind {
+		found.span = found.rounded()
+	}
 	if found.low.Sign() < 0 {
 		found.negativeAt = blame(e, parts, func(part finding) int64 { return part.negativeAt })
 	}

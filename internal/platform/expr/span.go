@@ -6,7 +6,7 @@ import (
 	"slices"
 )
 
-// span is the numbers that an expression can give. They are exact fractions, so no bound is rounded.
+// span is the numbers that an expression can give. They are exact fractions, which whole numbers need.
 type span struct{ low, high *big.Rat }
 
 func whole(number int64) *big.Rat { return new(big.Rat).SetInt64(number) }
@@ -46,6 +46,13 @@ func (s span) truncated() span {
 		return new(big.Rat).SetInt(new(big.Int).Quo(number.Num(), number.Denom()))
 	}
 	return span{truncate(s.low), truncate(s.high)}
+}
+
+// rounded rounds as the arithmetic of doubles does, which keeps numbers in their order.
+func (s span) rounded() span {
+	low, _ := s.low.Float64()
+	high, _ := s.high.Float64()
+	return span{new(big.Rat).SetFloat64(low), new(big.Rat).SetFloat64(high)}
 }
 
 // remainder has the sign of s, and is nearer to zero than the divisor.

@@ -66,8 +66,11 @@ func New(factor float64, redis *rds.Client) *Limiter {
 func (l *Limiter) Scale(most int64) int64 { return int64(min(max(float64(most)*l.factor, 1), 1<<53)) }
 
 // Take counts one request. If that is over the rule it counts nothing and returns how long to wait.
-func (l *Limiter) Take(key Key, rule Rule) (wait time.Duration) {
-	c := charge{key: key, per: rule.Per, cost: time.Duration(float64(rule.Per) / max(float64(rule.Requests)*l.factor, 1))}
+func (l *Limiter) Take(key Key, rule Rule) (wait time.Duration) { return l.TakeMany(key, rule, 1) }
+
+// TakeMany is Take for several requests, all or none.
+func (l *Limiter) TakeMany(key Key, rule Rule, requests int) (wait time.Duration) {
+	c := charge{key: key, per: rule.Per, cost: time.Duration(float64(rule.Per) / max(float64(rule.Requests)*l.factor/float64(requests), 1))}
 	now := l.elapsed()
 	// This process's count is a part of the shared one, so it can refuse alone, and stands if Redis fails.
 	wait, shortened := l.local.take(c, now)
