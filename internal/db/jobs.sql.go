@@ -102,21 +102,8 @@ func (q *Queries) EventsGet(ctx context.Context, ids []id.ID) ([]EventsGetRow, e
 	return items, nil
 }
 
-const eventsInsert = `-- name: EventsInsert :many
-WITH fresh AS (
-    INSERT INTO events (id, type, version, by_client, player_id, occurred_at, payload, facts, revision)
-    SELECT w.id, $1, $2, $3, w.player_id, $4, w.payload, known.facts, known.revision
-    FROM (SELECT unnest($5::uuid[]) AS id, unnest($6::uuid[]) AS player_id, unnest($7::jsonb[]) AS payload) w
-    LEFT JOIN LATERAL (
-        SELECT facts::json AS facts, (SELECT g.settings_revision FROM game_state g) AS revision FROM player_facts(w.player_id, $4) facts LIMIT 1
-    ) known ON true
-    ON CONFLICT DO NOTHING
-    RETURNING id, revision
-), waiting AS (
-    INSERT INTO event_backlog (occurred_at, type, events)
-    SELECT $4, $1, array_agg(fresh.id) FROM fresh WHERE fresh.revision IS NOT NULL HAVING count(*) > 0
-)
-SELECT id FROM fresh
+const eventsInsert = `-- name: EventsInsert :one
+SELECT store_events($1::text, $2::int, $3::boolean, $4::timestamptz, $5::uuid[], $6::uuid[], $7::jsonb[])::uuid[]
 `
 
 type EventsInsertParams struct {
@@ -129,9 +116,8 @@ type EventsInsertParams struct {
 	Payloads   [][]byte
 }
 
-// Each event takes along its player's facts and the revision of the settings, and waits to be judged by them.
 func (q *Queries) EventsInsert(ctx context.Context, arg EventsInsertParams) ([]id.ID, error) {
-	rows, err := q.db.Query(ctx, eventsInsert,
+	row := q.db.QueryRow(ctx, eventsInsert,
 		arg.Type,
 		arg.Version,
 		arg.ByClient,
@@ -140,22 +126,9 @@ func (q *Queries) EventsInsert(ctx context.Context, arg EventsInsertParams) ([]i
 		arg.Players,
 		arg.Payloads,
 	)
-	if err != nil {
-		return nil, err
-	}
-	defer rows.Close()
-	var items []id.ID
-	for rows.Next() {
-		var id id.ID
-		if err := rows.Scan(&id); err != nil {
-			return nil, err
-		}
-		items = append(items, id)
-	}
-	if err := rows.Err(); err != nil {
-		return nil, err
-	}
-	return items, nil
+	var column_1 []id.ID
+	err := row.Scan(&column_1)
+	return column_1, err
 }
 
 const jobDismiss = `-- name: JobDismiss :one

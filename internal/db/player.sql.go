@@ -433,7 +433,10 @@ WITH claimed AS (
     SELECT unnest($7::bytea[]), unnest($2::uuid[]), unnest($8::text[]), unnest($5::text[]), unnest($6::text[]),
            unnest($9::text[]), unnest($4::text[]), unnest($10::text[])
     ON CONFLICT (hash) DO NOTHING
-    RETURNING player_id
+    RETURNING hash, player_id
+), tied AS (
+    INSERT INTO device_ties (hash, player_id, tied_at)
+    SELECT claimed.hash, claimed.player_id, $1 FROM claimed WHERE (SELECT true FROM device_ties t WHERE t.hash = claimed.hash LIMIT 1)
 )
 INSERT INTO players (id, nickname, country, platform, build, created_at)
 SELECT w.id, w.nickname, w.country, w.platform, w.build, $1

@@ -50,7 +50,7 @@ func (q *Queries) CheckStreaksFollowSignins(ctx context.Context, most int32) ([]
 const makeUpCrowding = `-- name: MakeUpCrowding :one
 INSERT INTO signin_addresses AS c (hour, address, players) VALUES ($1, $2, 1)
 ON CONFLICT (hour, address) DO UPDATE SET players = c.players + 1
-RETURNING c.players AS at_address, (SELECT others::bigint FROM device_signins($3::uuid, $4::uuid, $5::date) others)::bigint AS others_on_device
+RETURNING c.players AS at_address, coalesce((SELECT others::bigint FROM device_signins($3::uuid, $4::uuid, $5::date) others), 0)::bigint AS others_on_device
 `
 
 type MakeUpCrowdingParams struct {
@@ -172,28 +172,30 @@ func (q *Queries) SigninMakeUp(ctx context.Context, arg SigninMakeUpParams) erro
 
 const signinsRecord = `-- name: SigninsRecord :many
 WITH asked AS MATERIALIZED (
-    SELECT w.player_id, w.address, w.position, known.last_day, known.streak, known.make_ups, known.longest,
-           CASE WHEN known.last_day >= $1::date THEN 'repeated'
-                WHEN (SELECT others::bigint FROM device_signins(w.player_id, w.session_id, $1::date) others) >= $2::bigint THEN 'device'
+    SELECT w.player_id, w.event_id, w.address, w.position, known.last_day, known.streak, known.make_ups, known.longest,
+           (SELECT weight::float8 FROM level_weight(w.player_id, $1::bigint[], $2::float8[]) weight)::float8 AS weight,
+           CASE WHEN known.last_day >= $3::date THEN 'repeated'
+                WHEN (SELECT others::bigint FROM device_signins(w.player_id, w.session_id, $3::date) others) >= $4::bigint THEN 'device'
            END AS obstacle
     FROM (
-        SELECT unnest($3::uuid[]) AS player_id, unnest($4::uuid[]) AS session_id, unnest($5::uuid[]) AS address,
-               generate_subscripts($3::uuid[], 1) AS position
+        SELECT unnest($5::uuid[]) AS player_id, unnest($6::uuid[]) AS session_id, unnest($7::uuid[]) AS address,
+               unnest($8::uuid[]) AS event_id, generate_subscripts($5::uuid[], 1) AS position
     ) w
     LEFT JOIN LATERAL (SELECT player_id, last_day, streak, make_ups, longest FROM signin_streaks k WHERE k.player_id = w.player_id LIMIT 1) known ON true
 ), counted AS (
     INSERT INTO signin_addresses AS c (hour, address, players)
-    SELECT $6::timestamptz, a.address, count(*) FROM asked a WHERE a.obstacle IS NULL GROUP BY a.address ORDER BY a.address
+    SELECT $9::timestamptz, a.address, count(*) FROM asked a WHERE a.obstacle IS NULL GROUP BY a.address ORDER BY a.address
     ON CONFLICT (hour, address) DO UPDATE SET players = c.players + excluded.players
     RETURNING address, players
 ), advanced AS (
     INSERT INTO signin_streaks AS k (player_id, last_day, streak, make_ups, longest)
-    SELECT queued.player_id, $1::date, 1, 0, 1
+    SELECT queued.player_id, $3::date, 1, 0, 1
     FROM (
-        SELECT a.player_id, counted.players - row_number() OVER (PARTITION BY a.address ORDER BY a.position DESC) AS ahead
-        FROM asked a JOIN counted ON counted.address = a.address WHERE a.obstacle IS NULL
+        SELECT a.player_id, crowded.players - row_number() OVER (PARTITION BY a.address ORDER BY a.position DESC) AS ahead
+        FROM asked a LEFT JOIN (SELECT address, players FROM counted WHERE counted.players > $10::bigint) crowded ON crowded.address = a.address
+        WHERE a.obstacle IS NULL
     ) queued
-    WHERE queued.ahead < $7::bigint ORDER BY queued.player_id
+    WHERE coalesce(queued.ahead, 0) < $10::bigint ORDER BY queued.player_id
     -- Another process may have signed the player in since this statement began.
     ON CONFLICT (player_id) DO UPDATE SET
         last_day = greatest(k.last_day, excluded.last_day),
@@ -203,50 +205,70 @@ WITH asked AS MATERIALIZED (
     RETURNING player_id, last_day, streak, make_ups, longest
 ), recorded AS (
     INSERT INTO signins (player_id, day, made_up, signed_at)
-    SELECT advanced.player_id, advanced.last_day, false, $8 FROM advanced WHERE advanced.last_day = $1::date
+    SELECT advanced.player_id, advanced.last_day, false, $11 FROM advanced WHERE advanced.last_day = $3::date
     ON CONFLICT DO NOTHING
     RETURNING player_id
+), decided AS MATERIALIZED (
+    -- A full join is never a nested loop, which the plan would choose for the few rows that it expects.
+    SELECT asked.player_id, asked.event_id, asked.position, asked.weight,
+           CASE WHEN recorded.player_id IS NOT NULL THEN 'signed' WHEN advanced.player_id IS NOT NULL THEN 'repeated' ELSE coalesce(asked.obstacle, 'address') END AS outcome,
+           coalesce(advanced.last_day, asked.last_day, $3::date) AS last_day, coalesce(advanced.streak, asked.streak, 0) AS streak,
+           coalesce(advanced.make_ups, asked.make_ups, 0) AS make_ups, coalesce(advanced.longest, asked.longest, 0) AS longest
+    FROM asked FULL JOIN advanced ON advanced.player_id = asked.player_id FULL JOIN recorded ON recorded.player_id = asked.player_id
+), published AS MATERIALIZED (
+    SELECT store_events($12::text, $13::int, false, $11, array_agg(d.event_id), array_agg(d.player_id), array_agg(jsonb_build_object(
+        'date', d.last_day, 'madeUp', false, 'streak', d.streak, 'makeUps', d.make_ups, 'quality', round(d.streak * d.weight / (d.make_ups + 1) * 1e4) / 1e4
+    ))) AS events
+    FROM decided d WHERE d.outcome = 'signed'
 )
-SELECT (CASE WHEN recorded.player_id IS NOT NULL THEN 'signed' WHEN advanced.player_id IS NOT NULL THEN 'repeated' ELSE coalesce(asked.obstacle, 'address') END)::text AS outcome,
-       coalesce(advanced.last_day, asked.last_day, $1::date)::date AS last_day, coalesce(advanced.streak, asked.streak, 0)::int AS streak,
-       coalesce(advanced.make_ups, asked.make_ups, 0)::int AS make_ups, coalesce(advanced.longest, asked.longest, 0)::int AS longest,
-       coalesce((SELECT f.fields->>'level' FROM profiles f WHERE f.player_id = asked.player_id), '')::text AS level
-FROM asked LEFT JOIN advanced ON advanced.player_id = asked.player_id LEFT JOIN recorded ON recorded.player_id = asked.player_id
-ORDER BY asked.position
+SELECT d.outcome::text AS outcome, d.last_day::date AS last_day, d.streak::int AS streak, d.make_ups::int AS make_ups, d.longest::int AS longest,
+       d.weight::float8 AS weight, coalesce(d.event_id = ANY(published.events), false)::boolean AS published
+FROM decided d, published ORDER BY d.position
 `
 
 type SigninsRecordParams struct {
+	Levels     []int64
+	Weights    []float64
 	Day        time.Time
 	PerDevice  int64
 	Players    []id.ID
 	Sessions   []id.ID
 	Addresses  []id.ID
+	Events     []id.ID
 	Hour       time.Time
 	PerAddress int64
 	Now        time.Time
+	Type       string
+	Version    int32
 }
 
 type SigninsRecordRow struct {
-	Outcome string
-	LastDay time.Time
-	Streak  int32
-	MakeUps int32
-	Longest int32
-	Level   string
+	Outcome   string
+	LastDay   time.Time
+	Streak    int32
+	MakeUps   int32
+	Longest   int32
+	Weight    float64
+	Published bool
 }
 
-// Signs in those who have not yet, unless their device or address has had too many. A refusal still
-// counts for its address, which is past the limit anyway. Returns a row for each player, in order.
+// Signs in those who have not yet, unless their device or address has had too many, and stores their events.
+// A refusal still counts for its address, which is past the limit anyway. Returns a row for each player, in order.
 func (q *Queries) SigninsRecord(ctx context.Context, arg SigninsRecordParams) ([]SigninsRecordRow, error) {
 	rows, err := q.db.Query(ctx, signinsRecord,
+		arg.Levels,
+		arg.Weights,
 		arg.Day,
 		arg.PerDevice,
 		arg.Players,
 		arg.Sessions,
 		arg.Addresses,
+		arg.Events,
 		arg.Hour,
 		arg.PerAddress,
 		arg.Now,
+		arg.Type,
+		arg.Version,
 	)
 	if err != nil {
 		return nil, err
@@ -261,7 +283,8 @@ func (q *Queries) SigninsRecord(ctx context.Context, arg SigninsRecordParams) ([
 			&i.Streak,
 			&i.MakeUps,
 			&i.Longest,
-			&i.Level,
+			&i.Weight,
+			&i.Published,
 		); err != nil {
 			return nil, err
 		}
@@ -276,27 +299,40 @@ func (q *Queries) SigninsRecord(ctx context.Context, arg SigninsRecordParams) ([
 const streakLock = `-- name: StreakLock :one
 INSERT INTO signin_streaks AS k (player_id, last_day, streak, make_ups, longest) VALUES ($1, $2, 0, 0, 0)
 ON CONFLICT (player_id) DO UPDATE SET longest = k.longest
-RETURNING coalesce((SELECT f.fields->>'level' FROM profiles f WHERE f.player_id = $1), '')::text AS level
+RETURNING (SELECT weight::float8 FROM level_weight($1, $3::bigint[], $4::float8[]) weight)::float8 AS weight
 `
 
 type StreakLockParams struct {
 	PlayerID id.ID
 	Day      time.Time
+	Levels   []int64
+	Weights  []float64
 }
 
 // A row that this adds is filled in, or rolled back, by the same transaction.
-func (q *Queries) StreakLock(ctx context.Context, arg StreakLockParams) (string, error) {
-	row := q.db.QueryRow(ctx, streakLock, arg.PlayerID, arg.Day)
-	var level string
-	err := row.Scan(&level)
-	return level, err
+func (q *Queries) StreakLock(ctx context.Context, arg StreakLockParams) (float64, error) {
+	row := q.db.QueryRow(ctx, streakLock,
+		arg.PlayerID,
+		arg.Day,
+		arg.Levels,
+		arg.Weights,
+	)
+	var weight float64
+	err := row.Scan(&weight)
+	return weight, err
 }
 
 const streaksGet = `-- name: StreaksGet :many
 SELECT k.player_id, k.last_day, k.streak, k.make_ups, k.longest,
-       coalesce((SELECT f.fields->>'level' FROM profiles f WHERE f.player_id = k.player_id), '')::text AS level
-FROM signin_streaks k WHERE k.player_id = ANY($1::uuid[])
+       (SELECT weight::float8 FROM level_weight(k.player_id, $1::bigint[], $2::float8[]) weight)::float8 AS weight
+FROM signin_streaks k WHERE k.player_id = ANY($3::uuid[])
 `
+
+type StreaksGetParams struct {
+	Levels  []int64
+	Weights []float64
+	Players []id.ID
+}
 
 type StreaksGetRow struct {
 	PlayerID id.ID
@@ -304,11 +340,11 @@ type StreaksGetRow struct {
 	Streak   int32
 	MakeUps  int32
 	Longest  int32
-	Level    string
+	Weight   float64
 }
 
-func (q *Queries) StreaksGet(ctx context.Context, players []id.ID) ([]StreaksGetRow, error) {
-	rows, err := q.db.Query(ctx, streaksGet, players)
+func (q *Queries) StreaksGet(ctx context.Context, arg StreaksGetParams) ([]StreaksGetRow, error) {
+	rows, err := q.db.Query(ctx, streaksGet, arg.Levels, arg.Weights, arg.Players)
 	if err != nil {
 		return nil, err
 	}
@@ -322,7 +358,7 @@ func (q *Queries) StreaksGet(ctx context.Context, players []id.ID) ([]StreaksGet
 			&i.Streak,
 			&i.MakeUps,
 			&i.Longest,
-			&i.Level,
+			&i.Weight,
 		); err != nil {
 			return nil, err
 		}

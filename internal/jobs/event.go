@@ -56,6 +56,13 @@ type Relay interface {
 	Pass(ctx context.Context, tx *pg.Tx, topic string, events []id.ID) error
 }
 
+// Judge takes the events of every type from the backlog, and needs no part in their transaction.
+type Judge interface {
+	Wants(topic string) bool
+	// Wake is called once events that it wants have been committed.
+	Wake()
+}
+
 // Types returns the types of event that the code declares.
 func (q *Queue) Types() []*Type { return q.types }
 
@@ -84,15 +91,48 @@ func (t *Topic[Payload]) Impersonal() *Topic[Payload] {
 }
 
 // Wanted reports whether anyone subscribes. A hot path asks before it pays for publishing.
-func (t *Topic[Payload]) Wanted() bool {
+func (t *Topic[Payload]) Wanted() bool { return t.subscribed() || t.queue.judges(t.of) }
+
+func (t *Topic[Payload]) subscribed() bool {
 	return len(t.subscribers) > 0 || slices.ContainsFunc(t.queue.Relays, func(relay Relay) bool { return relay.Wants(t.of.Name) })
+}
+
+func (q *Queue) judges(of *Type) bool { return q.Judge != nil && q.Judge.Wants(of.Name) }
+
+// PublishBy is for a hot path whose one statement calls store_events itself, and returns what that did.
+// The statement is given a transaction only while someone subscribes.
+func (t *Topic[Payload]) PublishBy(ctx context.Context, pool pg.Pool, statement func(*db.Queries, *Type) (fresh []id.ID, _ error)) error {
+	if !t.subscribed() {
+		fresh, err := statement(db.New(pool), t.of)
+		if len(fresh) > 0 && t.queue.judges(t.of) {
+			t.queue.Judge.Wake()
+		}
+		return err
+	}
+	return pool.InTx(ctx, func(tx *pg.Tx) error {
+		fresh, err := statement(db.New(tx), t.of)
+		if err == nil {
+			err = t.queue.announce(ctx, tx, t.of, fresh)
+		}
+		if err != nil {
+			return err
+		}
+		return t.enqueue(ctx, tx, fresh)
+	})
 }
 
 // Publish stores events in the transaction that caused them, with one job for each subscriber.
 func (t *Topic[Payload]) Publish(ctx context.Context, tx *pg.Tx, events []Event[Payload]) error {
 	fresh, err := Publish(ctx, t.queue, tx, t.of, events)
-	if err != nil || len(fresh) == 0 {
+	if err != nil {
 		return err
+	}
+	return t.enqueue(ctx, tx, fresh)
+}
+
+func (t *Topic[Payload]) enqueue(ctx context.Context, tx *pg.Tx, fresh []id.ID) error {
+	if len(fresh) == 0 {
+		return nil
 	}
 	for _, subscriber := range t.subscribers {
 		if err := subscriber.Enqueue(ctx, tx, fresh); err != nil {
@@ -126,15 +166,25 @@ func Publish[Payload any](ctx context.Context, q *Queue, tx *pg.Tx, of *Type, ev
 	if err != nil {
 		return nil, fmt.Errorf("store %s events: %w", of.Name, err)
 	}
+	return fresh, q.announce(ctx, tx, of, fresh)
+}
+
+func (q *Queue) announce(ctx context.Context, tx *pg.Tx, of *Type, fresh []id.ID) error {
+	if len(fresh) == 0 {
+		return nil
+	}
+	if q.judges(of) {
+		tx.OnCommit(q.Judge.Wake)
+	}
 	for _, relay := range q.Relays {
-		if len(fresh) == 0 || !relay.Wants(of.Name) {
+		if !relay.Wants(of.Name) {
 			continue
 		}
 		if err := relay.Pass(ctx, tx, of.Name, fresh); err != nil {
-			return nil, err
+			return err
 		}
 	}
-	return fresh, nil
+	return nil
 }
 
 // Subscribe has handle called with each published batch, at least once.

@@ -46,6 +46,7 @@ type Queue struct {
 	Paused func(kind string) bool
 	// Relays are told of the events of every topic.
 	Relays []Relay
+	Judge  Judge
 	// CustomTopics names the types of event that settings declare.
 	CustomTopics func() []string
 

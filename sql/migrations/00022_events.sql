@@ -43,11 +43,7 @@ CREATE OR REPLACE FUNCTION player_facts(player uuid, instant timestamptz) RETURN
                 SELECT count(*) FROM device_ties other
                 WHERE other.hash = own.hash AND other.player_id <> player AND other.tied_at > instant - interval '720 hours'
             )), 0)
-            FROM (
-                SELECT d.hash FROM devices d WHERE d.player_id = player
-                UNION ALL
-                SELECT t.hash FROM device_ties t WHERE t.player_id = player AND t.tied_at > instant - interval '720 hours'
-            ) own
+            FROM device_ties own WHERE own.player_id = player AND own.tied_at > instant - interval '720 hours'
         ),
         'fields', (
             SELECT json_object_agg(field.key, field.value) FROM profiles f, json_each(f.fields) field
@@ -56,6 +52,30 @@ CREATE OR REPLACE FUNCTION player_facts(player uuid, instant timestamptz) RETURN
     )
     FROM players p WHERE p.id = player
 $$;
+-- +goose StatementEnd
+
+-- Each event takes along its player's facts and the revision of the settings, and waits to be judged by them.
+-- Returns those that were new. It is a function so that a hot path can call it within its own statement.
+-- +goose StatementBegin
+CREATE OR REPLACE FUNCTION store_events(of_type text, of_version integer, on_clients_word boolean, instant timestamptz, ids uuid[], players uuid[], payloads jsonb[])
+RETURNS uuid[] LANGUAGE plpgsql STRICT SET plan_cache_mode = force_generic_plan SET enable_seqscan = off SET jit = off AS $$
+DECLARE
+    stored uuid[];
+    in_force bigint := (SELECT settings_revision FROM game_state);
+BEGIN
+    WITH fresh AS (
+        INSERT INTO events (id, type, version, by_client, player_id, occurred_at, payload, facts, revision)
+        SELECT w.id, of_type, of_version, on_clients_word, w.player_id, instant, w.payload, known.facts, CASE WHEN known.facts IS NOT NULL THEN in_force END
+        FROM (SELECT unnest(ids) AS id, unnest(players) AS player_id, unnest(payloads) AS payload) w
+        LEFT JOIN LATERAL (SELECT facts FROM player_facts(w.player_id, instant) facts LIMIT 1) known ON true
+        ON CONFLICT DO NOTHING
+        RETURNING id, revision
+    ), waiting AS (
+        INSERT INTO event_backlog (occurred_at, type, events) SELECT instant, of_type, array_agg(id) FROM fresh WHERE revision IS NOT NULL HAVING count(*) > 0
+    )
+    SELECT array_agg(id) INTO stored FROM fresh;
+    RETURN stored;
+END $$;
 -- +goose StatementEnd
 
 -- Built as those of 00011 are.

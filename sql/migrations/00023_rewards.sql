@@ -17,13 +17,25 @@ CREATE TABLE signins (
     PRIMARY KEY (player_id, day)
 );
 
--- How many other accounts of a session's device have signed in for a day. It returns a set so that it is inlined.
+-- The weight of a player's level. The first holds below its level too, and for a player without one.
+-- +goose StatementBegin
+CREATE FUNCTION level_weight(player uuid, levels numeric[], weights float8[]) RETURNS SETOF float8 LANGUAGE sql STABLE AS $$
+    SELECT weights[greatest(width_bucket((SELECT (f.fields->>'level')::numeric FROM profiles f WHERE f.player_id = player), levels), 1)]
+$$;
+-- +goose StatementEnd
+
+-- How many other accounts of a session's device have signed in for a day; no row if it never had another. It returns a set so that it is inlined.
 -- +goose StatementBegin
 CREATE FUNCTION device_signins(player uuid, session uuid, signed_for date) RETURNS SETOF bigint LANGUAGE sql STABLE AS $$
-    SELECT count(*) FROM devices d JOIN LATERAL (
-        SELECT t.player_id FROM device_ties t WHERE t.hash = d.hash AND t.player_id <> player OFFSET 0
-    ) other ON (SELECT true FROM signins s WHERE s.player_id = other.player_id AND s.day = signed_for)
-    WHERE d.player_id = player AND substr(uuid_send(coalesce(d.tag, d.player_id)), 9) = substr(uuid_send(session), 9)
+    SELECT (
+        SELECT count(*) FROM device_ties t WHERE t.hash = own.hash AND t.player_id <> player
+        AND (SELECT true FROM signins s WHERE s.player_id = t.player_id AND s.day = signed_for)
+    )
+    FROM device_ties own
+    WHERE own.player_id = player AND (
+        SELECT d.player_id = player AND substr(uuid_send(coalesce(d.tag, d.player_id)), 9) = substr(uuid_send(session), 9) FROM devices d WHERE d.hash = own.hash
+    )
+    LIMIT 1
 $$;
 -- +goose StatementEnd
 

@@ -35,22 +35,8 @@ FROM river_job
 WHERE state IN ('available', 'running', 'scheduled', 'retryable', 'discarded', 'cancelled')
 GROUP BY kind;
 
--- Each event takes along its player's facts and the revision of the settings, and waits to be judged by them.
--- name: EventsInsert :many
-WITH fresh AS (
-    INSERT INTO events (id, type, version, by_client, player_id, occurred_at, payload, facts, revision)
-    SELECT w.id, @type, @version, @by_client, w.player_id, @occurred_at, w.payload, known.facts, known.revision
-    FROM (SELECT unnest(@ids::uuid[]) AS id, unnest(@players::uuid[]) AS player_id, unnest(@payloads::jsonb[]) AS payload) w
-    LEFT JOIN LATERAL (
-        SELECT facts::json AS facts, (SELECT g.settings_revision FROM game_state g) AS revision FROM player_facts(w.player_id, @occurred_at) facts LIMIT 1
-    ) known ON true
-    ON CONFLICT DO NOTHING
-    RETURNING id, revision
-), waiting AS (
-    INSERT INTO event_backlog (occurred_at, type, events)
-    SELECT @occurred_at, @type, array_agg(fresh.id) FROM fresh WHERE fresh.revision IS NOT NULL HAVING count(*) > 0
-)
-SELECT id FROM fresh;
+-- name: EventsInsert :one
+SELECT store_events(@type::text, @version::int, @by_client::boolean, @occurred_at::timestamptz, @ids::uuid[], @players::uuid[], @payloads::jsonb[])::uuid[];
 
 -- name: EventsDerive :many
 WITH fresh AS (

@@ -16,7 +16,10 @@ WITH claimed AS (
     SELECT unnest(@devices::bytea[]), unnest(@ids::uuid[]), unnest(@packages::text[]), unnest(@platforms::text[]), unnest(@builds::text[]),
            unnest(@languages::text[]), unnest(@countries::text[]), unnest(@addresses::text[])
     ON CONFLICT (hash) DO NOTHING
-    RETURNING player_id
+    RETURNING hash, player_id
+), tied AS (
+    INSERT INTO device_ties (hash, player_id, tied_at)
+    SELECT claimed.hash, claimed.player_id, @now FROM claimed WHERE (SELECT true FROM device_ties t WHERE t.hash = claimed.hash LIMIT 1)
 )
 INSERT INTO players (id, nickname, country, platform, build, created_at)
 SELECT w.id, w.nickname, w.country, w.platform, w.build, @now

@@ -1,14 +1,15 @@
--- Signs in those who have not yet, unless their device or address has had too many. A refusal still
--- counts for its address, which is past the limit anyway. Returns a row for each player, in order.
+-- Signs in those who have not yet, unless their device or address has had too many, and stores their events.
+-- A refusal still counts for its address, which is past the limit anyway. Returns a row for each player, in order.
 -- name: SigninsRecord :many
 WITH asked AS MATERIALIZED (
-    SELECT w.player_id, w.address, w.position, known.last_day, known.streak, known.make_ups, known.longest,
+    SELECT w.player_id, w.event_id, w.address, w.position, known.last_day, known.streak, known.make_ups, known.longest,
+           (SELECT weight::float8 FROM level_weight(w.player_id, sqlc.arg(levels)::bigint[], sqlc.arg(weights)::float8[]) weight)::float8 AS weight,
            CASE WHEN known.last_day >= sqlc.arg(day)::date THEN 'repeated'
                 WHEN (SELECT others::bigint FROM device_signins(w.player_id, w.session_id, sqlc.arg(day)::date) others) >= sqlc.arg(per_device)::bigint THEN 'device'
            END AS obstacle
     FROM (
         SELECT unnest(@players::uuid[]) AS player_id, unnest(@sessions::uuid[]) AS session_id, unnest(@addresses::uuid[]) AS address,
-               generate_subscripts(@players::uuid[], 1) AS position
+               unnest(@events::uuid[]) AS event_id, generate_subscripts(@players::uuid[], 1) AS position
     ) w
     LEFT JOIN LATERAL (SELECT * FROM signin_streaks k WHERE k.player_id = w.player_id LIMIT 1) known ON true
 ), counted AS (
@@ -20,10 +21,11 @@ WITH asked AS MATERIALIZED (
     INSERT INTO signin_streaks AS k (player_id, last_day, streak, make_ups, longest)
     SELECT queued.player_id, sqlc.arg(day)::date, 1, 0, 1
     FROM (
-        SELECT a.player_id, counted.players - row_number() OVER (PARTITION BY a.address ORDER BY a.position DESC) AS ahead
-        FROM asked a JOIN counted ON counted.address = a.address WHERE a.obstacle IS NULL
+        SELECT a.player_id, crowded.players - row_number() OVER (PARTITION BY a.address ORDER BY a.position DESC) AS ahead
+        FROM asked a LEFT JOIN (SELECT * FROM counted WHERE counted.players > sqlc.arg(per_address)::bigint) crowded ON crowded.address = a.address
+        WHERE a.obstacle IS NULL
     ) queued
-    WHERE queued.ahead < sqlc.arg(per_address)::bigint ORDER BY queued.player_id
+    WHERE coalesce(queued.ahead, 0) < sqlc.arg(per_address)::bigint ORDER BY queued.player_id
     -- Another process may have signed the player in since this statement began.
     ON CONFLICT (player_id) DO UPDATE SET
         last_day = greatest(k.last_day, excluded.last_day),
@@ -36,29 +38,38 @@ WITH asked AS MATERIALIZED (
     SELECT advanced.player_id, advanced.last_day, false, @now FROM advanced WHERE advanced.last_day = sqlc.arg(day)::date
     ON CONFLICT DO NOTHING
     RETURNING player_id
+), decided AS MATERIALIZED (
+    -- A full join is never a nested loop, which the plan would choose for the few rows that it expects.
+    SELECT asked.player_id, asked.event_id, asked.position, asked.weight,
+           CASE WHEN recorded.player_id IS NOT NULL THEN 'signed' WHEN advanced.player_id IS NOT NULL THEN 'repeated' ELSE coalesce(asked.obstacle, 'address') END AS outcome,
+           coalesce(advanced.last_day, asked.last_day, sqlc.arg(day)::date) AS last_day, coalesce(advanced.streak, asked.streak, 0) AS streak,
+           coalesce(advanced.make_ups, asked.make_ups, 0) AS make_ups, coalesce(advanced.longest, asked.longest, 0) AS longest
+    FROM asked FULL JOIN advanced ON advanced.player_id = asked.player_id FULL JOIN recorded ON recorded.player_id = asked.player_id
+), published AS MATERIALIZED (
+    SELECT store_events(@type::text, @version::int, false, @now, array_agg(d.event_id), array_agg(d.player_id), array_agg(jsonb_build_object(
+        'date', d.last_day, 'madeUp', false, 'streak', d.streak, 'makeUps', d.make_ups, 'quality', round(d.streak * d.weight / (d.make_ups + 1) * 1e4) / 1e4
+    ))) AS events
+    FROM decided d WHERE d.outcome = 'signed'
 )
-SELECT (CASE WHEN recorded.player_id IS NOT NULL THEN 'signed' WHEN advanced.player_id IS NOT NULL THEN 'repeated' ELSE coalesce(asked.obstacle, 'address') END)::text AS outcome,
-       coalesce(advanced.last_day, asked.last_day, sqlc.arg(day)::date)::date AS last_day, coalesce(advanced.streak, asked.streak, 0)::int AS streak,
-       coalesce(advanced.make_ups, asked.make_ups, 0)::int AS make_ups, coalesce(advanced.longest, asked.longest, 0)::int AS longest,
-       coalesce((SELECT f.fields->>'level' FROM profiles f WHERE f.player_id = asked.player_id), '')::text AS level
-FROM asked LEFT JOIN advanced ON advanced.player_id = asked.player_id LEFT JOIN recorded ON recorded.player_id = asked.player_id
-ORDER BY asked.position;
+SELECT d.outcome::text AS outcome, d.last_day::date AS last_day, d.streak::int AS streak, d.make_ups::int AS make_ups, d.longest::int AS longest,
+       d.weight::float8 AS weight, coalesce(d.event_id = ANY(published.events), false)::boolean AS published
+FROM decided d, published ORDER BY d.position;
 
 -- name: StreaksGet :many
 SELECT k.player_id, k.last_day, k.streak, k.make_ups, k.longest,
-       coalesce((SELECT f.fields->>'level' FROM profiles f WHERE f.player_id = k.player_id), '')::text AS level
+       (SELECT weight::float8 FROM level_weight(k.player_id, sqlc.arg(levels)::bigint[], sqlc.arg(weights)::float8[]) weight)::float8 AS weight
 FROM signin_streaks k WHERE k.player_id = ANY(@players::uuid[]);
 
 -- A row that this adds is filled in, or rolled back, by the same transaction.
 -- name: StreakLock :one
 INSERT INTO signin_streaks AS k (player_id, last_day, streak, make_ups, longest) VALUES (@player_id, @day, 0, 0, 0)
 ON CONFLICT (player_id) DO UPDATE SET longest = k.longest
-RETURNING coalesce((SELECT f.fields->>'level' FROM profiles f WHERE f.player_id = @player_id), '')::text AS level;
+RETURNING (SELECT weight::float8 FROM level_weight(@player_id, sqlc.arg(levels)::bigint[], sqlc.arg(weights)::float8[]) weight)::float8 AS weight;
 
 -- name: MakeUpCrowding :one
 INSERT INTO signin_addresses AS c (hour, address, players) VALUES (@hour, @address, 1)
 ON CONFLICT (hour, address) DO UPDATE SET players = c.players + 1
-RETURNING c.players AS at_address, (SELECT others::bigint FROM device_signins(@player_id::uuid, @session_id::uuid, @day::date) others)::bigint AS others_on_device;
+RETURNING c.players AS at_address, coalesce((SELECT others::bigint FROM device_signins(@player_id::uuid, @session_id::uuid, @day::date) others), 0)::bigint AS others_on_device;
 
 -- name: SigninMakeUp :exec
 WITH recorded AS (

@@ -3,8 +3,6 @@ package profile
 import (
 	"cmp"
 
-	"github.com/tidwall/gjson"
-
 	"github.com/guildhall/guildhall/internal/platform/expr"
 	"github.com/guildhall/guildhall/internal/platform/fault"
 )
@@ -20,9 +18,6 @@ const (
 	Counts Type = "counts"
 	JSON   Type = "json"
 )
-
-// MaxLevel is the highest level that rules tell apart.
-const MaxLevel = 1_000_000
 
 // The fields that the server acts on.
 const (
@@ -78,9 +73,6 @@ func prepare(_ string, e *Extraction) error {
 	}
 	return nil
 }
-
-// Level reads the level of a stored profile: 0 if it has none, and within what a formula can multiply.
-func Level(json string) int64 { return min(max(gjson.Parse(json).Int(), 0), MaxLevel) }
 
 // Field returns the named field, or nil.
 func (e *Extraction) Field(name string) *Field { return e.byName[name] }

@@ -79,6 +79,16 @@ func TestASharedDeviceHasItsGrantsFrozenForReview(t *testing.T) {
 	assert.Equal(t, fmt.Sprint(10+5*won), balance(third), "the other accounts are over 30 days ago")
 }
 
+func TestAnAccountThatStartsOnAUsedDeviceCountsForIt(t *testing.T) {
+	g := newGame(t)
+	p := g.Player()
+	g.Player().Post("/v1/recover", `{"code":%q,"switchTo":%q}`, p.Post("/v1/me/recovery-code", "").OK().Text("code"), p.ID).Has("status", `"switched"`)
+	fresh := g.Guest.Activate(p.Device)
+	assert.NotEqual(t, p.ID, fresh.ID)
+	win(g, fresh)
+	g.Ops.Table("events", "player:eq:"+fresh.ID).Has("rows.#.facts.deviceAccounts", "[2]")
+}
+
 func TestAPauseHoldsGrantsAndLosesNone(t *testing.T) {
 	g := newGame(t)
 	g.Set("reward-rule/r", `{"trigger":"win","total":2,"grant":`+gems(5000)+`}`)

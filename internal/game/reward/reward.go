@@ -94,7 +94,7 @@ func New(frame game.Frame, events *event.Service, targets *target.Service, walle
 	s.book, s.wanted = settings.Memo(s.compileBook), settings.Memo(s.listWanted)
 	s.earnings = batch.New(batch.Config[id.ID, Earnings]{Run: s.readEarnings})
 	s.judging = frame.Jobs.Sweep("rewards.judge", "Judges events by the reward rules and quests", s.judgeBacklog)
-	frame.Jobs.Relays = append(frame.Jobs.Relays, relay{s})
+	frame.Jobs.Judge = alarm{s}
 	s.declareReview()
 	s.declareUpkeep()
 	s.declareReport()
@@ -121,19 +121,16 @@ func prepareOptions(_ string, o *Options) error {
 	return nil
 }
 
-// relay only wakes the engine. The events are in its backlog whether or not it is told.
-type relay struct{ *Service }
+// alarm only hurries the engine. The events are in its backlog whether or not it is told.
+type alarm struct{ *Service }
 
-// Wants implements jobs.Relay.
-func (r relay) Wants(topic string) bool {
-	return r.wanted(r.frame.Settings.Snapshot())[topic] || slices.ContainsFunc(r.Followers, func(f Follower) bool { return f.Wants(topic) })
+// Wants implements jobs.Judge.
+func (a alarm) Wants(topic string) bool {
+	return a.wanted(a.frame.Settings.Snapshot())[topic] || slices.ContainsFunc(a.Followers, func(f Follower) bool { return f.Wants(topic) })
 }
 
-// Pass implements jobs.Relay.
-func (r relay) Pass(_ context.Context, tx *pg.Tx, _ string, _ []id.ID) error {
-	tx.OnCommit(r.judging.Nudge)
-	return nil
-}
+// Wake implements jobs.Judge.
+func (a alarm) Wake() { a.judging.Nudge() }
 
 // listWanted compiles nothing, since requests wait for it.
 func (s *Service) listWanted(all *settings.Snapshot) map[string]bool {

@@ -44,7 +44,8 @@ func (s *Service) makeUp(ctx context.Context, tx *pg.Tx, a attempt, day time.Tim
 	if err != nil {
 		return Receipt{}, fmt.Errorf("count a make-up: %w", err)
 	}
-	level, err := q.StreakLock(ctx, db.StreakLockParams{PlayerID: player, Day: day})
+	levels, weights := s.rules.Only().weights()
+	weight, err := q.StreakLock(ctx, db.StreakLockParams{PlayerID: player, Day: day, Levels: levels, Weights: weights})
 	if err != nil {
 		return Receipt{}, fmt.Errorf("lock a streak: %w", err)
 	}
@@ -64,7 +65,7 @@ func (s *Service) makeUp(ctx context.Context, tx *pg.Tx, a attempt, day time.Tim
 	}
 	ending, longest := h.runs()
 	latest := ending[len(ending)-1]
-	receipt := Receipt{day, !repeated, h.rules.streak(latest, longest, level, h.today)}
+	receipt := Receipt{day, !repeated, latest.streak(longest, weight, h.today)}
 	if repeated {
 		return receipt, errRepeated
 	}
@@ -78,7 +79,8 @@ func (s *Service) makeUp(ctx context.Context, tx *pg.Tx, a attempt, day time.Tim
 		return Receipt{}, fmt.Errorf("record a make-up: %w", err)
 	}
 	tx.OnCommit(s.outcomes.WithLabelValues("made-up").Inc)
-	return receipt, s.events.Publish(ctx, tx, []jobs.Event[SignedIn]{h.rules.event(player, ending[i], true, level)})
+	payload := SignedIn{day.Format(time.DateOnly), true, int64(ending[i].days), int64(ending[i].makeUps), ending[i].quality(weight)}
+	return receipt, s.events.Publish(ctx, tx, []jobs.Event[SignedIn]{{ID: eventID(player, day), Player: player, Payload: payload}})
 }
 
 func (h history) checkMakeUp(day time.Time) error {
@@ -99,7 +101,7 @@ func (s *Service) checkCrowding(rules *Rules, crowding db.MakeUpCrowdingRow, now
 	case crowding.OthersOnDevice >= s.frame.Limits.Scale(rules.PerDevice):
 		return fault.New(fault.Conflict, "device_limit", "too many players have signed in for that day from this device")
 	case crowding.AtAddress > s.frame.Limits.Scale(rules.PerAddress):
-		return tooMany("address", now.Truncate(time.Hour).Add(time.Hour).Sub(now))
+		return crowdedAddress(now)
 	}
 	return nil
 }

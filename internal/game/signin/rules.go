@@ -1,9 +1,6 @@
 package signin
 
 import (
-	"math"
-
-	"github.com/guildhall/guildhall/internal/game/profile"
 	"github.com/guildhall/guildhall/internal/game/wallet"
 	"github.com/guildhall/guildhall/internal/ops/settings"
 	"github.com/guildhall/guildhall/internal/platform/fault"
@@ -44,13 +41,10 @@ func declareRules(store *settings.Store, wallets *wallet.Service) *settings.Kind
 	})
 }
 
-// quality has four decimals. The first weight holds below its level too.
-func (r *Rules) quality(of run, level string) float64 {
-	weight, reached := r.LevelWeights[0].Weight, profile.Level(level)
+// weights returns the arguments of level_weight.
+func (r *Rules) weights() (levels []int64, weights []float64) {
 	for _, tier := range r.LevelWeights {
-		if reached >= tier.FromLevel {
-			weight = tier.Weight
-		}
+		levels, weights = append(levels, tier.FromLevel), append(weights, tier.Weight)
 	}
-	return math.Round(float64(of.days)*weight/float64(of.makeUps+1)*1e4) / 1e4
+	return levels, weights
 }

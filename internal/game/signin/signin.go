@@ -23,7 +23,6 @@ import (
 	"github.com/guildhall/guildhall/internal/platform/fault"
 	"github.com/guildhall/guildhall/internal/platform/id"
 	"github.com/guildhall/guildhall/internal/platform/limit"
-	"github.com/guildhall/guildhall/internal/platform/pg"
 	"github.com/guildhall/guildhall/internal/platform/token"
 )
 
@@ -66,7 +65,7 @@ func New(frame game.Frame, wallets *wallet.Service) *Service {
 			Name: "signins_total", Help: "Sign-ins, by outcome: signed, repeated, made-up, or refused for the address or the device.",
 		}, []string{"outcome"}),
 	}
-	s.signIns = batch.New(batch.Config[attempt, Receipt]{Run: batch.InTx(frame.DB.Batch, s.record), Key: func(a attempt) id.ID { return a.player }})
+	s.signIns = batch.New(batch.Config[attempt, Receipt]{Run: s.record, Key: func(a attempt) id.ID { return a.player }, Workers: 2, Laborious: true})
 	s.streaks = batch.New(batch.Config[id.ID, Streak]{Run: s.readStreaks})
 	s.histories = batch.New(batch.Config[span, history]{Run: func(ctx context.Context, spans []span) ([]batch.Result[history], error) {
 		return s.readHistories(ctx, db.New(frame.DB.Batch), spans)
@@ -101,39 +100,47 @@ func (s *Service) SignIn(ctx context.Context, caller token.Subject, address neti
 	return s.signIns.Do(ctx, attempt{caller.Player, caller.Session, limit.Address(address)})
 }
 
-func (s *Service) record(ctx context.Context, tx *pg.Tx, attempts []attempt) ([]batch.Result[Receipt], error) {
-	rules, now := s.rules.Only(), s.frame.Clock.Now()
-	today, hour := s.frame.Calendar.Day(now), now.Truncate(time.Hour)
-	rows, err := db.New(tx).SigninsRecord(ctx, db.SigninsRecordParams{
-		Day: today, Hour: hour, Now: now, PerAddress: s.frame.Limits.Scale(rules.PerAddress), PerDevice: s.frame.Limits.Scale(rules.PerDevice),
+// record is one statement, which also writes the payload of SignedIn.
+func (s *Service) record(ctx context.Context, attempts []attempt) ([]batch.Result[Receipt], error) {
+	rules, now := s.rules.Only(), s.frame.Clock.Now().Truncate(time.Millisecond)
+	today := s.frame.Calendar.Day(now)
+	asked := db.SigninsRecordParams{
+		Day: today, Hour: now.Truncate(time.Hour), Now: now, PerAddress: s.frame.Limits.Scale(rules.PerAddress), PerDevice: s.frame.Limits.Scale(rules.PerDevice),
 		Players:   batch.Column(attempts, func(a attempt) id.ID { return a.player }),
 		Sessions:  batch.Column(attempts, func(a attempt) id.ID { return a.session }),
 		Addresses: batch.Column(attempts, func(a attempt) id.ID { return a.address }),
+		Events:    batch.Column(attempts, func(a attempt) id.ID { return eventID(a.player, today) }),
+	}
+	asked.Levels, asked.Weights = rules.weights()
+	var rows []db.SigninsRecordRow
+	err := s.events.PublishBy(ctx, s.frame.DB.Batch, func(q *db.Queries, of *jobs.Type) (fresh []id.ID, err error) {
+		asked.Type, asked.Version = of.Name, of.Version
+		rows, err = q.SigninsRecord(ctx, asked)
+		for i, row := range rows {
+			if row.Published {
+				fresh = append(fresh, asked.Events[i])
+			}
+		}
+		return fresh, err
 	})
 	if err != nil {
 		return nil, fmt.Errorf("record sign-ins: %w", err)
 	}
-	results, events := make([]batch.Result[Receipt], len(rows)), make([]jobs.Event[SignedIn], 0, len(rows))
-	for i, row := range rows {
-		latest := run{row.LastDay, row.Streak, row.MakeUps}
-		switch row.Outcome {
+	return batch.Column(rows, func(row db.SigninsRecordRow) (result batch.Result[Receipt]) {
+		switch s.outcomes.WithLabelValues(row.Outcome).Inc(); row.Outcome {
 		case "address":
-			results[i].Err = tooMany("address", hour.Add(time.Hour).Sub(now))
+			result.Err = crowdedAddress(now)
 		case "device":
-			results[i].Err = tooMany("device", clock.DayStart(today.AddDate(0, 0, 1), s.frame.Calendar.Zone()).Sub(now))
-		case "signed":
-			events = append(events, rules.event(attempts[i].player, latest, false, row.Level))
-			fallthrough
+			result.Err = tooMany("device", clock.DayStart(today.AddDate(0, 0, 1), s.frame.Calendar.Zone()).Sub(now))
 		default:
-			results[i].Value = Receipt{row.LastDay, row.Outcome == "signed", rules.streak(latest, row.Longest, row.Level, today)}
+			result.Value = Receipt{row.LastDay, row.Outcome == "signed", run{row.LastDay, row.Streak, row.MakeUps}.streak(row.Longest, row.Weight, today)}
 		}
-	}
-	tx.OnCommit(func() {
-		for _, row := range rows {
-			s.outcomes.WithLabelValues(row.Outcome).Inc()
-		}
-	})
-	return results, s.events.Publish(ctx, tx, events)
+		return result
+	}), nil
+}
+
+func crowdedAddress(now time.Time) error {
+	return tooMany("address", now.Truncate(time.Hour).Add(time.Hour).Sub(now))
 }
 
 func tooMany(where string, wait time.Duration) error {
@@ -142,9 +149,4 @@ func tooMany(where string, wait time.Duration) error {
 	return refusal
 }
 
-func (r *Rules) event(player id.ID, ending run, madeUp bool, level string) jobs.Event[SignedIn] {
-	return jobs.Event[SignedIn]{
-		ID: id.DeriveOn(ending.last, "signin:"+player.String()), Player: player,
-		Payload: SignedIn{ending.last.Format(time.DateOnly), madeUp, int64(ending.days), int64(ending.makeUps), r.quality(ending, level)},
-	}
-}
+func eventID(player id.ID, day time.Time) id.ID { return id.DeriveOn(day, "signin:"+player.String()) }

@@ -12,6 +12,7 @@ import (
 	"github.com/guildhall/guildhall/internal/app/apptest"
 	"github.com/guildhall/guildhall/internal/platform/config"
 	"github.com/guildhall/guildhall/internal/platform/pg/pgtest"
+	"github.com/guildhall/guildhall/internal/provider/webhook/webhooktest"
 )
 
 func TestMain(m *testing.M) { pgtest.Main(m) }
@@ -60,7 +61,8 @@ func TestDaysAreCutInTheGamesZone(t *testing.T) {
 }
 
 func TestTheStreakEndsTodayOrYesterday(t *testing.T) {
-	g := apptest.New(t)
+	hook := webhooktest.New(t)
+	g := apptest.New(t, apptest.WithWebhook(hook))
 	g.Set("extraction/default", `{"fields":[{"name":"level","key":"hero"}]}`)
 	p := g.Player()
 	p.Get("/v1/signin/streak").Has(figures, "[0,0,0,0,false]")
@@ -79,6 +81,14 @@ func TestTheStreakEndsTodayOrYesterday(t *testing.T) {
 	}
 	g.SetTime("2027-01-10T00:00:00Z")
 	p.Get("/v1/signin/streak").Has(figures, "[0,0,5,0,false]")
+
+	makeUp(p, "2027-01-09").OK()
+	g.Set("signin/default", `{"levelWeights":[{"fromLevel":99,"weight":1}]}`)
+	g.Set("subscription/s", `{"channel":"hook","events":["signin"]}`)
+	p.Post("/v1/signin", "").Has(figures, "[7,2,7,2.3333,true]")
+	g.Eventually("the subscriber is told", func() bool { return len(hook.Deliveries()) == 1 })
+	assert.JSONEq(t, `{"date":"2027-01-10","madeUp":false,"streak":7,"makeUps":2,"quality":2.3333}`, g.Received(hook).Text("0.events.0.payload"))
+	assert.Equal(t, 1, g.Count(`events WHERE payload = '{"date":"2027-01-09","madeUp":true,"streak":6,"makeUps":2,"quality":3.6}'`))
 }
 
 func TestTheStatusOfEachDay(t *testing.T) {

@@ -3,6 +3,7 @@ package signin
 import (
 	"context"
 	"fmt"
+	"math"
 	"time"
 
 	"github.com/guildhall/guildhall/internal/db"
@@ -23,11 +24,17 @@ type run struct {
 	days, makeUps int32
 }
 
-func (r *Rules) streak(latest run, longest int32, level string, today time.Time) Streak {
-	if latest.last.Before(today.AddDate(0, 0, -1)) {
+// quality has four decimals, as SigninsRecord writes it into events.
+func (r run) quality(weight float64) float64 {
+	return math.RoundToEven(float64(r.days)*weight/float64(r.makeUps+1)*1e4) / 1e4
+}
+
+// streak is for a player's latest run.
+func (r run) streak(longest int32, weight float64, today time.Time) Streak {
+	if r.last.Before(today.AddDate(0, 0, -1)) {
 		return Streak{Longest: longest}
 	}
-	return Streak{latest.days, latest.makeUps, longest, r.quality(latest, level), !latest.last.Before(today)}
+	return Streak{r.days, r.makeUps, longest, r.quality(weight), !r.last.Before(today)}
 }
 
 // Streak reads one row, however long the player's history is.
@@ -36,14 +43,15 @@ func (s *Service) Streak(ctx context.Context, player id.ID) (Streak, error) {
 }
 
 func (s *Service) readStreaks(ctx context.Context, players []id.ID) ([]batch.Result[Streak], error) {
-	rows, err := db.New(s.frame.DB.Batch).StreaksGet(ctx, players)
+	levels, weights := s.rules.Only().weights()
+	rows, err := db.New(s.frame.DB.Batch).StreaksGet(ctx, db.StreaksGetParams{Players: players, Levels: levels, Weights: weights})
 	if err != nil {
 		return nil, fmt.Errorf("read streaks: %w", err)
 	}
-	rules, today := s.rules.Only(), s.frame.Calendar.Day(s.frame.Clock.Now())
+	today := s.Today()
 	streaks := make(map[id.ID]Streak, len(rows))
 	for _, row := range rows {
-		streaks[row.PlayerID] = rules.streak(run{row.LastDay, row.Streak, row.MakeUps}, row.Longest, row.Level, today)
+		streaks[row.PlayerID] = run{row.LastDay, row.Streak, row.MakeUps}.streak(row.Longest, row.Weight, today)
 	}
 	return batch.Column(players, func(player id.ID) batch.Result[Streak] { return batch.Result[Streak]{Value: streaks[player]} }), nil
 }

@@ -21,6 +21,9 @@ import (
 	"github.com/guildhall/guildhall/internal/platform/id"
 )
 
+// maxLevel lets a formula multiply a level, which a client chooses.
+const maxLevel = 1_000_000
+
 // player is the variable of that name, without its profile fields. The last five come from player_facts.
 type player struct {
 	ID             id.ID  `json:"id"`
@@ -121,7 +124,7 @@ func (s *Subject) Value(variable string) string {
 	if s.encoded == "" {
 		fields := gjson.Get(s.facts, "fields")
 		s.encoded = fmt.Sprintf(`{"id":%q,"level":%d,"vip":%t,"tester":%t,%s`,
-			s.Player, profile.Level(fields.Get(profile.LevelField).Raw), fields.Get(profile.VIPField).Time().After(s.At), s.Tester(), s.facts[1:])
+			s.Player, int64(min(max(fields.Get(profile.LevelField).Float(), 0), maxLevel)), fields.Get(profile.VIPField).Time().After(s.At), s.Tester(), s.facts[1:])
 	}
 	return s.encoded
 }
