@@ -65,7 +65,7 @@ func New(frame game.Frame, wallets *wallet.Service) *Service {
 			Name: "signins_total", Help: "Sign-ins, by outcome: signed, repeated, made-up, or refused for the address or the device.",
 		}, []string{"outcome"}),
 	}
-	s.signIns = batch.New(batch.Config[attempt, Receipt]{Run: s.record, Key: func(a attempt) id.ID { return a.player }, Workers: 2, Laborious: true})
+	s.signIns = batch.New(batch.Config[attempt, Receipt]{Run: s.record, Key: func(a attempt) id.ID { return a.player }})
 	s.streaks = batch.New(batch.Config[id.ID, Streak]{Run: s.readStreaks})
 	s.histories = batch.New(batch.Config[span, history]{Run: func(ctx context.Context, spans []span) ([]batch.Result[history], error) {
 		return s.readHistories(ctx, db.New(frame.DB.Batch), spans)

@@ -51,8 +51,6 @@ type Config[In, Out any] struct {
 	// Workers is how many batches may be in flight: one unless set. A further one starts only when
 	// there are many bytes to move, since small rows go fastest through one.
 	Workers int
-	// Laborious requests cost PostgreSQL enough to be worth a further worker, however small they are.
-	Laborious bool
 }
 
 // Group collects requests into batches. Its goroutines live only while there is work. It is an
@@ -115,7 +113,7 @@ func (g *group[In, Out]) enqueue(c *call[In, Out]) {
 }
 
 func (g *group[In, Out]) staff() {
-	heavy := g.queuedBytes >= maxBytes/4 || g.busyBytes >= maxBytes || g.config.Laborious && len(g.queue) >= minShare
+	heavy := g.queuedBytes >= maxBytes/4 || g.busyBytes >= maxBytes
 	if g.running == 0 || heavy && g.running < g.config.Workers {
 		g.running++
 		go g.work()
