@@ -78,12 +78,12 @@ func (r *run) playMonth(ctx context.Context, first time.Time, zone *time.Locatio
 		if err := r.playDay(ctx, players, n); err != nil {
 			return fmt.Errorf("on %s: %w", day.Format(time.DateOnly), err)
 		}
+		if err := r.awaitRewards(ctx); err != nil { // The next day's make-ups are paid from them.
+			return err
+		}
 		_ = bar.Add(1)
 	}
 	fmt.Fprintln(r.Progress)
-	if err := r.awaitRewards(ctx); err != nil {
-		return err
-	}
 	if err := each(ctx, r, "balances", players, func(ctx context.Context, p *regular) error { return p.audit(ctx) }); err != nil {
 		return err
 	}
@@ -91,11 +91,6 @@ func (r *run) playMonth(ctx context.Context, first time.Time, zone *time.Locatio
 }
 
 func (r *run) playDay(ctx context.Context, players []*regular, n int) error {
-	if n > 0 { // A make-up is paid from what the days before have brought.
-		if err := r.awaitRewards(ctx); err != nil {
-			return err
-		}
-	}
 	if err := together(ctx, "sign in", players, func(ctx context.Context, p *regular) error { return p.visit(ctx, n) }); err != nil {
 		return err
 	}

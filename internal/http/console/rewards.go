@@ -3,6 +3,7 @@ package console
 import (
 	"fmt"
 	"maps"
+	"math"
 	"slices"
 	"time"
 
@@ -57,10 +58,15 @@ func (r *rewardsView) today(use reward.BudgetUse) reward.BudgetDay {
 	return dayOfUse(use, r.days[len(r.days)-1])
 }
 
+// useChart keeps the last budget for a day without grants, of which there is no row.
 func (r *rewardsView) useChart() chart.Chart {
+	var budget int64
 	return chart.Of(chart.Lines, r.days, func(date string) (string, []float64) {
 		day := dayOfUse(r.use, date)
-		return shortDay(date), []float64{day.Amount, float64(day.Budget), day.Fallback}
+		if day.Day != "" {
+			budget = day.Budget
+		}
+		return shortDay(date), []float64{day.Amount, float64(budget), day.Fallback}
 	}, "Granted", "Budget", "Fallback")
 }
 
@@ -97,10 +103,16 @@ func (r *rewardsView) funnelSteps() []step {
 }
 
 func lagText(health reward.EventHealth) string {
-	if health.LagP99 == 0 {
+	switch lag := time.Duration(health.LagP99) * time.Millisecond; {
+	case lag == 0:
 		return "–"
+	case lag < time.Second:
+		return fmt.Sprint("< ", lag)
+	case lag < time.Hour:
+		return fmt.Sprintf("< %.0fs", math.Ceil(lag.Seconds()))
+	default:
+		return fmt.Sprintf("< %.0fh", math.Ceil(lag.Hours()))
 	}
-	return fmt.Sprint("< ", time.Duration(health.LagP99)*time.Millisecond)
 }
 
 func (v *visit) mayReplay(e *editor) bool {

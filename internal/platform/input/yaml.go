@@ -47,6 +47,9 @@ func yamlToJSON(text []byte) (Raw, error) {
 	if err := checkExpansion(&document, 0, new(maxExpandedBytes)); err != nil {
 		return nil, err
 	}
+	if line := firstTag(&document, exclamations(text)); line > 0 {
+		return nil, fmt.Errorf("line %d: YAML would drop the ! that a value starts with; put the value in quotes", line)
+	}
 	// The library's own decoding refuses repeated keys, and keys that are lists or maps.
 	if err := document.Decode(new(any)); err != nil {
 		return nil, err
@@ -104,6 +107,35 @@ func checkExpansion(node *yaml.Node, depth int, budget *int) error {
 		}
 	}
 	return nil
+}
+
+type position struct{ line, column int }
+
+// exclamations returns where a single ! stands. A tag that is nothing else leaves no trace in its node.
+func exclamations(text []byte) map[position]bool {
+	found, at := map[position]bool{}, position{1, 1}
+	for i, r := range string(text) {
+		if r == '!' && !bytes.HasPrefix(text[i:], []byte("!!")) {
+			found[at] = true
+		}
+		if at.column++; r == '\n' {
+			at = position{at.line + 1, 1}
+		}
+	}
+	return found
+}
+
+// firstTag returns the line of the first node that starts at one of them, or 0. There, a condition would lose its negation.
+func firstTag(node *yaml.Node, exclamations map[position]bool) int {
+	if exclamations[position{node.Line, node.Column}] {
+		return node.Line
+	}
+	for _, child := range node.Content {
+		if line := firstTag(child, exclamations); line > 0 {
+			return line
+		}
+	}
+	return 0
 }
 
 // ToYAML writes JSON as YAML, with its members in the same order.
