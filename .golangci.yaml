@@ -113,6 +113,8 @@ linters:
         - G404 # math/rand is for jitter and sampling; secrets use crypto/rand.
     govet:
       disable: [composites] # Unkeyed literals make the compiler find each place when a type grows.
+    misspell:
+      ignore-rules: [signins]
     nolintlint:
       require-explanation: true
       require-specific: true
@@ -127,3 +129,6 @@ formatters:
   settings:
     goimports:
       local-prefixes: [github.com/guildhall/guildhall]
+
+issues:
+  max-same-issues: 0

@@ -37,8 +37,8 @@ const (
 type Rules struct {
 	MaxLength         int            `json:"maxLength,omitzero" minimum:"1" maximum:"2000" doc:"Of a message, in characters as people see them."`
 	Messages          int            `json:"messages,omitzero" minimum:"1" maximum:"1000000" doc:"How many a player may send at once, in all rooms together."`
-	Per               clock.Duration `json:"per,omitzero" doc:"The time in which that allowance comes back."`
-	History           clock.Duration `json:"history,omitzero" doc:"How long messages are kept."`
+	Per               clock.Duration `json:"per" required:"false" doc:"The time in which that allowance comes back."`
+	History           clock.Duration `json:"history" required:"false" doc:"How long messages are kept."`
 	Worlds            []string       `json:"worlds,omitzero" maxItems:"2000" doc:"The ids of the world rooms. Any name makes one, if empty."`
 	DirectFriendsOnly bool           `json:"directFriendsOnly,omitzero" doc:"Whether only friends can write to each other directly."`
 }

@@ -14,7 +14,6 @@ import (
 	"github.com/guildhall/guildhall/internal/game/target"
 	"github.com/guildhall/guildhall/internal/jobs"
 	"github.com/guildhall/guildhall/internal/ops/action"
-	"github.com/guildhall/guildhall/internal/ops/privacy"
 	"github.com/guildhall/guildhall/internal/ops/settings"
 	"github.com/guildhall/guildhall/internal/ops/staff"
 	"github.com/guildhall/guildhall/internal/ops/table"
@@ -52,7 +51,6 @@ func New(frame game.Frame, players *player.Service, targets *target.Service) *Se
 	})
 	s.declarePosting()
 	s.declareFunnel()
-	frame.Personal.Declare(privacy.Rule{Table: "events", Section: "events", Order: "occurred_at, id", Columns: []string{"type", "occurred_at", "payload", "facts"}})
 	const outcome = "(SELECT o.%s FROM event_outcomes o WHERE o.occurred_at = e.occurred_at AND o.event_id = e.id)"
 	frame.Tables.Declare(table.Spec{
 		Name: "events", Summary: "What happened in the game, and what the rules made of it", Roles: staff.Readers(), From: "events e", Sort: "-occurredAt",

@@ -36,7 +36,7 @@ type Rule struct {
 	Action    Action         `json:"action,omitzero" enum:"log,alert,ban" doc:"Each opens a case. alert also tells the operator channels, and ban does both and bans."`
 	BanLevel  ban.Level      `json:"banLevel,omitzero" enum:"mute,hidden,blocked"`
 	BanFor    clock.Duration `json:"banFor,omitzero" doc:"For good, unless set."`
-	BanReason string         `json:"banReason,omitzero" maxLength:"1000" doc:"The player is shown this."`
+	BanReason string         `json:"banReason" required:"false" maxLength:"1000" doc:"The player is shown this."`
 
 	limits    []limits
 	equations []*equation

@@ -29,10 +29,10 @@ const day = 24 * time.Hour
 type Rules struct {
 	Packages          []string       `json:"packages,omitzero" doc:"The bundle ids that may activate. Any, if empty."`
 	NicknameMaxLength int            `json:"nicknameMaxLength,omitzero" minimum:"1" maximum:"64" doc:"In characters as people see them."`
-	SessionLifetime   clock.Duration `json:"sessionLifetime,omitzero" doc:"How long a refresh token lasts."`
+	SessionLifetime   clock.Duration `json:"sessionLifetime" required:"false" doc:"How long a refresh token lasts."`
 	SingleSession     bool           `json:"singleSession,omitzero" doc:"Whether each activation ends the player's other sessions."`
-	InviteWindow      clock.Duration `json:"inviteWindow,omitzero" doc:"For how long a new account can still name its inviter."`
-	DeletionGrace     clock.Duration `json:"deletionGrace,omitzero" doc:"How long a deletion can be cancelled."`
+	InviteWindow      clock.Duration `json:"inviteWindow" required:"false" doc:"For how long a new account can still name its inviter."`
+	DeletionGrace     clock.Duration `json:"deletionGrace" required:"false" doc:"How long a deletion can be cancelled."`
 }
 
 // Profile is a player as that player sees it.

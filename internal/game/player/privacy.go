@@ -110,6 +110,8 @@ func (s *Service) erase(ctx context.Context, tx *pg.Tx, player id.ID) error {
 
 func (s *Service) declarePrivacy() {
 	s.frame.Personal.Declare(
+		// Events go last, when the deletion has waited for every writer of the player's rows, and so sees what they published.
+		privacy.Rule{Table: "events", Section: "events", Order: "occurred_at, id", Columns: []string{"type", "occurred_at", "payload", "facts"}},
 		privacy.Rule{
 			Table: "players", Match: "id = $1", Section: "account", Order: "id",
 			Columns: []string{"id", "nickname", "created_at", "country", "platform", "build", "delete_at"},

@@ -25,9 +25,9 @@ const day = 24 * time.Hour
 // Limits is the setting push/default.
 type Limits struct {
 	Pushes    int32          `json:"pushes,omitzero" minimum:"1" maximum:"1000" doc:"The most that one player is sent in any stretch of time as long as per."`
-	Per       clock.Duration `json:"per,omitzero"`
+	Per       clock.Duration `json:"per" required:"false"`
 	MaxTokens int32          `json:"maxTokens,omitzero" minimum:"1" maximum:"20" doc:"For each player. A further one replaces the one registered longest ago."`
-	Retention clock.Duration `json:"retention,omitzero" doc:"How long decisions are kept."`
+	Retention clock.Duration `json:"retention" required:"false" doc:"How long decisions are kept."`
 }
 
 // Service is one game's push notifications.

@@ -33,7 +33,7 @@ type Rule struct {
 	Where        []PushCondition     `json:"where,omitzero" maxItems:"10" doc:"What must all be true of the event."`
 	Delay        clock.Duration      `json:"delay,omitzero" doc:"How long after that the push is due."`
 	QuietHours   *QuietHours         `json:"quietHours,omitzero" doc:"A push that falls due in them is held until they end."`
-	ExpiresAfter clock.Duration      `json:"expiresAfter,omitzero" doc:"How late a push is still worth sending. Quiet hours do not count."`
+	ExpiresAfter clock.Duration      `json:"expiresAfter" required:"false" doc:"How late a push is still worth sending. Quiet hours do not count."`
 	To           *PushAudience       `json:"to,omitzero" doc:"Without it, an event's player, and everyone for any other trigger."`
 	Template     string              `json:"template" maxLength:"64"`
 	Values       []phrase.NamedValue `json:"values,omitzero" maxItems:"20" doc:"For placeholders that neither the event nor the player fills."`

@@ -35,8 +35,8 @@ const day = 24 * time.Hour
 // Options is the setting rewards/default.
 type Options struct {
 	DeviceAccounts  int64          `json:"deviceAccounts,omitzero" minimum:"1" maximum:"1000000000" doc:"The most accounts that one device may have had in 30 days. Past it, their grants are frozen for review."`
-	ReconcileWindow clock.Duration `json:"reconcileWindow,omitzero" doc:"How far back the hourly reconciliation looks."`
-	EventRetention  clock.Duration `json:"eventRetention,omitzero" doc:"How long events are kept for replays and funnels, and their keys remembered."`
+	ReconcileWindow clock.Duration `json:"reconcileWindow" required:"false" doc:"How far back the hourly reconciliation looks."`
+	EventRetention  clock.Duration `json:"eventRetention" required:"false" doc:"How long events are kept for replays and funnels, and their keys remembered."`
 }
 
 // Follower is a feature that acts on events too, in the transaction that judges them and so exactly once.

@@ -31,7 +31,7 @@ type RiskRule struct {
 	Measures         []RiskMeasure  `json:"measures,omitzero" maxItems:"8"`
 	Condition        string         `json:"condition" minLength:"1" maxLength:"2000" doc:"In CEL, over recent, grant, player and now. Such as: recent.wins > 50 && player.ageDays < 2"`
 	SpendablePercent int64          `json:"spendablePercent" required:"false" minimum:"0" maximum:"99" doc:"How much of a high-risk grant the player gets to spend at once."`
-	HoldFor          clock.Duration `json:"holdFor,omitzero" doc:"When the rest follows, unless it has been released or revoked."`
+	HoldFor          clock.Duration `json:"holdFor" required:"false" doc:"When the rest follows, unless it has been released or revoked."`
 }
 
 // RiskMeasure is one number about a player's recent behaviour.

@@ -20,7 +20,7 @@ const (
 
 // History is the setting save-history/default.
 type History struct {
-	Interval clock.Duration `json:"interval,omitzero" doc:"A key's replaced version is kept at most this often, and whenever the value loses half its size."`
+	Interval clock.Duration `json:"interval" required:"false" doc:"A key's replaced version is kept at most this often, and whenever the value loses half its size."`
 	Recent   int64          `json:"recent,omitzero" minimum:"1" maximum:"100" doc:"How many of a key's newest kept versions stay. Of the older ones, one stays for each day."`
 	Days     int            `json:"days,omitzero" minimum:"1" maximum:"365" doc:"How long a version stays after it was replaced."`
 }

@@ -33,7 +33,7 @@ const (
 
 // Rules is the setting saves/default.
 type Rules struct {
-	MaxClockSkew clock.Duration `json:"maxClockSkew,omitzero" doc:"How far a write's timestamp may lie in the future. One bad device can hold a key for this long."`
+	MaxClockSkew clock.Duration `json:"maxClockSkew" required:"false" doc:"How far a write's timestamp may lie in the future. One bad device can hold a key for this long."`
 }
 
 // Extractor takes what other features need to know out of saves.

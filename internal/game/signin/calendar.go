@@ -103,9 +103,9 @@ func (s *Service) readHistories(ctx context.Context, q *db.Queries, spans []span
 	for _, row := range rows {
 		results[row.Position-1].Value = history{s.rules.Only(), s.frame.Calendar.Day(row.CreatedAt), s.Today(), row.Days, row.MadeUp}
 	}
-	for i := range results {
+	for i, asked := range spans {
 		if results[i].Value.rules == nil {
-			results[i].Err = player.NotFound(spans[i].player)
+			results[i].Err = player.NotFound(asked.player)
 		}
 	}
 	return results, nil

@@ -19,7 +19,7 @@ type Schedule struct {
 	Template string         `json:"template" minLength:"1" maxLength:"64" doc:"The name of a template. Its only placeholders can be the player's own."`
 	Slots    []Slot         `json:"slots" minItems:"1" maxItems:"24" doc:"When it is sent."`
 	Timezone string         `json:"timezone,omitzero" maxLength:"64" doc:"The IANA zone in which the slots are read. UTC, unless given."`
-	MaxDelay clock.Duration `json:"maxDelay,omitzero" doc:"A slot is given up if sending cannot begin, or stands still, for this long."`
+	MaxDelay clock.Duration `json:"maxDelay" required:"false" doc:"A slot is given up if sending cannot begin, or stands still, for this long."`
 
 	times []clock.Schedule
 }

@@ -27,7 +27,7 @@ const (
 // Rules is the setting telegram/default.
 type Rules struct {
 	PerSecond int32          `json:"perSecond,omitzero" minimum:"1" maximum:"30" doc:"Lower it if another server also sends as this bot."`
-	KeepFor   clock.Duration `json:"keepFor,omitzero" doc:"How long the outcome of each message is kept."`
+	KeepFor   clock.Duration `json:"keepFor" required:"false" doc:"How long the outcome of each message is kept."`
 }
 
 // Service is one game's bot.

@@ -18,7 +18,7 @@ import (
 // EnvelopePolicy is the setting of the kind envelope.
 type EnvelopePolicy struct {
 	Routes []string       `json:"routes,omitzero" maxItems:"2000" doc:"The routes of the game API that refuse a request without an envelope."`
-	Window clock.Duration `json:"window,omitzero" doc:"How old a request's timestamp may be."`
+	Window clock.Duration `json:"window" required:"false" doc:"How old a request's timestamp may be."`
 }
 
 func (g *Gate) declareEnvelopePolicy(frame game.Frame, process config.Config) *settings.Kind[EnvelopePolicy] {

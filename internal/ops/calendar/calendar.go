@@ -14,7 +14,7 @@ const Kind = "game"
 
 // Game is the setting game/default.
 type Game struct {
-	Timezone string `json:"timezone,omitzero" maxLength:"64" doc:"The IANA zone, such as Asia/Shanghai, in which a game day begins and the console shows times."`
+	Timezone string `json:"timezone" required:"false" maxLength:"64" doc:"The IANA zone, such as Asia/Shanghai, in which a game day begins and the console shows times."`
 
 	zone *time.Location
 }

@@ -6,6 +6,8 @@ import (
 	"context"
 	"reflect"
 	"slices"
+	"strconv"
+	"strings"
 
 	"github.com/guildhall/guildhall/internal/ops/action"
 	"github.com/guildhall/guildhall/internal/ops/staff"
@@ -68,11 +70,26 @@ func Declare[T any](store *Store, spec Spec[T]) *Kind[T] {
 	if spec.WhenPaused == "" {
 		panic("settings: the kind " + spec.Kind + " does not say what a pause does")
 	}
+	if field := losesZero(reflect.ValueOf(spec.Default)); field != "" {
+		panic("settings: a zero " + field + " of the kind " + spec.Kind + " would be stored as left out, and read back as the default")
+	}
 	if kind.form = kind.decoder.Describe(); spec.Editors == nil {
 		kind.spec.Editors = []staff.Role{staff.LiveOps}
 	}
 	store.kinds[spec.Kind] = kind
 	return kind
+}
+
+// losesZero names a field that has a default and can be zero, but is tagged omitzero.
+func losesZero(defaults reflect.Value) string {
+	for field, value := range defaults.Fields() {
+		least, _ := strconv.Atoi(field.Tag.Get("minimum"))
+		refusesZero := least > 0 || field.Tag.Get("enum") != "" || value.Kind() == reflect.Pointer || value.Kind() == reflect.Slice
+		if !value.IsZero() && !refusesZero && strings.HasSuffix(field.Tag.Get("json"), ",omitzero") {
+			return field.Name
+		}
+	}
+	return ""
 }
 
 // Get returns the named setting as it is now, or nil. The pointer changes when the setting does.

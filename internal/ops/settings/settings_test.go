@@ -50,6 +50,13 @@ func TestKindsHaveDefaultsAndSchemas(t *testing.T) {
 	g.Ops.Get("/ops/v1/config-kinds").Has(`kinds.#(kind=="resource").schema.$defs.Resource.properties.held.enum`, `["server","client"]`)
 }
 
+func TestAZeroThatReplacesADefaultOutlivesARestart(t *testing.T) {
+	g := apptest.New(t)
+	g.Set("players/default", `{"deletionGrace":"0s"}`)
+	g.Restart()
+	g.Ops.Get("/ops/v1/config/players/default").Has("value.[deletionGrace,inviteWindow]", `["0s","24h"]`)
+}
+
 func TestASettingThatAnotherNeedsStays(t *testing.T) {
 	g := apptest.New(t)
 	g.Set("resource/gems", `{}`)

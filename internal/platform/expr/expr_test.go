@@ -67,7 +67,7 @@ func TestFaultsNameTheirPosition(t *testing.T) {
 		strings.Repeat("true && ", 300) + "true":                             "size exceeds limit",
 	} {
 		_, err := s.Condition(text)
-		assert.ErrorContains(t, err, want, text)
+		require.ErrorContains(t, err, want, text)
 	}
 	for text, want := range map[string]string{
 		"10 + (event.streak - 20)":               "line 1, column 20: this can make the amount negative",

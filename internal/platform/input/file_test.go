@@ -120,7 +120,7 @@ func TestToYAMLRoundTripsAnyText(t *testing.T) {
 
 func TestAnUnquotedNegationIsNotDropped(t *testing.T) {
 	for _, value := range []string{"!event.madeUp", "! event.madeUp", "!(a)", "[真, ! a]"} {
-		_, err := input.Read("a.yaml", strings.NewReader("a: b\r\ncondition: " + value))
+		_, err := input.Read("a.yaml", strings.NewReader("a: b\r\ncondition: "+value))
 		require.ErrorContains(t, err, "line 2: YAML would drop the !", value)
 	}
 	read, err := input.Read("a.yaml", strings.NewReader("a: '!b'\nc: d != e!\nf: !!str 1\ng: |\n  !h\n"))
