@@ -72,6 +72,7 @@ func TestDevRunsTheDemoGameAndKeepsItsData(t *testing.T) {
 	assert.Contains(t, output(t, env, "simulate", "--scenario", "core", "--players", "120"), "120 players, all as expected")
 	assert.Contains(t, output(t, env, "simulate", "--scenario", "live-game", "--players", "60"), "60 players, all as expected")
 	assert.Contains(t, output(t, env, "simulate", "--scenario", "signin", "--players", "12"), "12 players, all as expected")
+	assert.Contains(t, output(t, env, "simulate", "--scenario", "activity", "--players", "35"), "35 players, all as expected")
 	assert.NotContains(t, output(t, env, "check"), "FAIL")
 	output(t, env, "jobs", "run", "leaderboards.settle")
 	require.ErrorContains(t, run(t.Context(), env, io.Discard, "jobs", "run", "nothing"), "leaderboards.settle")

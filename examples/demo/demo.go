@@ -1,9 +1,21 @@
 // Package demo holds the settings of the demo game, which `guildhall dev` applies the first time.
 package demo
 
-import "embed"
+import (
+	"embed"
+	"io"
+	"strings"
+)
 
 // Settings holds the files KIND/NAME.yaml.
 //
 //go:embed */*.yaml
 var Settings embed.FS
+
+//go:embed bot-names.txt
+var botNames string
+
+// Bots returns the list of the bots' names, and its length.
+func Bots() (names *io.SectionReader, total int) {
+	return io.NewSectionReader(strings.NewReader(botNames), 0, int64(len(botNames))), strings.Count(botNames, "\n")
+}

@@ -14,7 +14,9 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 
 	"github.com/guildhall/guildhall/internal/game"
+	"github.com/guildhall/guildhall/internal/game/activity"
 	"github.com/guildhall/guildhall/internal/game/ban"
+	"github.com/guildhall/guildhall/internal/game/bot"
 	"github.com/guildhall/guildhall/internal/game/build"
 	"github.com/guildhall/guildhall/internal/game/chat"
 	"github.com/guildhall/guildhall/internal/game/event"
@@ -69,8 +71,10 @@ import (
 	"github.com/guildhall/guildhall/internal/platform/clock"
 	"github.com/guildhall/guildhall/internal/platform/config"
 	"github.com/guildhall/guildhall/internal/platform/egress"
+	"github.com/guildhall/guildhall/internal/platform/id"
 	"github.com/guildhall/guildhall/internal/platform/limit"
 	"github.com/guildhall/guildhall/internal/platform/pg"
+	"github.com/guildhall/guildhall/internal/platform/rank"
 	"github.com/guildhall/guildhall/internal/platform/rds"
 	"github.com/guildhall/guildhall/internal/platform/telemetry"
 	"github.com/guildhall/guildhall/internal/platform/token"
@@ -98,6 +102,7 @@ type Game struct {
 	Features  gameapi.Features
 	Access    *access.Service
 	Templates *phrase.Templates
+	Bots      *bot.Service
 
 	config       config.Game
 	stage        *rehearsal.Stage
@@ -159,7 +164,7 @@ func (g *Game) assemble(ctx context.Context, process Process) error {
 	webhook.Register(g.gameAPI, g.gate, g.telegram)
 	g.console = console.New(console.Parts{
 		Frame: g.Frame, Gate: g.gate, Access: g.Access, Players: g.Features.Players, Mail: g.mail, Stage: g.stage, Backlog: g.backlog,
-		Events: g.Features.Events, Rewards: g.Features.Rewards, Experiments: g.experiments,
+		Events: g.Features.Events, Rewards: g.Features.Rewards, Experiments: g.experiments, Activities: g.Features.Activities,
 	})
 	g.opsAPI, g.opsDocument = opsapi.New(g.gate, g.Access, g.Actions)
 	return g.refresh(ctx)
@@ -220,11 +225,16 @@ func (g *Game) buildFeatures(ctx context.Context) (err error) {
 	f.Saves = save.New(g.Frame, f.Wallets, f.Profiles)
 	f.Inboxes = inbox.New(g.Frame, f.Wallets)
 	g.mail = mail.New(g.Frame, f.Players, f.Wallets, f.Inboxes)
-	f.Leaderboards = leaderboard.New(g.Frame, f.Players, f.Wallets, f.Inboxes, f.Bans)
+	g.Bots = bot.New(g.Frame, f.Players)
+	ranks := rank.NewMonitor(g.Log, g.Metrics)
+	f.Leaderboards = leaderboard.New(g.Frame, f.Players, f.Wallets, f.Inboxes, f.Bans, g.Bots, ranks)
 	targets := target.New(g.Frame, f.Profiles, f.Builds, g.experiments)
 	f.Events, f.SignIns = event.New(g.Frame, f.Players, targets), signin.New(g.Frame, f.Wallets)
 	f.Rewards = reward.New(g.Frame, f.Events, targets, f.Wallets, f.Inboxes)
 	f.Quests = quest.New(g.Frame, f.Events, targets, f.Wallets, f.Rewards)
+	f.Activities = activity.New(g.Frame, activity.Parts{
+		Players: f.Players, Wallets: f.Wallets, Inboxes: f.Inboxes, Saves: f.Saves, Bans: f.Bans, Bots: g.Bots, Targets: targets,
+	}, ranks)
 	f.Social = social.New(g.Frame, f.Players, f.Inboxes)
 	f.Chat, f.Presence = chat.New(g.Frame, f.Players, f.Social), presence.New(g.Frame, g.fleet)
 	g.Templates = phrase.New(g.Frame)
@@ -232,7 +242,10 @@ func (g *Game) buildFeatures(ctx context.Context) (err error) {
 
 	f.Players.Doors = player.Doors{Build: f.Builds.Admit, Ban: f.Bans.Blocks, Mute: f.Bans.Mutes, Nickname: f.Chat.CheckNickname}
 	f.Profiles.Inspect = fraud.New(g.Frame, f.Profiles, f.Bans).Inspect
-	f.Bans.Changed = f.Leaderboards.Review
+	f.Bans.Changed = func(players []id.ID) {
+		f.Leaderboards.Review(players)
+		f.Activities.Review(players)
+	}
 	return nil
 }
 
@@ -251,6 +264,7 @@ func (g *Game) rebuild(ctx context.Context) error {
 	g.Settings.Reset()
 	g.Features.Players.Reset()
 	g.Features.Bans.Reset()
+	g.Features.Activities.Reset()
 	if err := g.poll(ctx); err != nil {
 		return err
 	}

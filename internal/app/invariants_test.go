@@ -34,9 +34,18 @@ func TestEveryInvariantCanFail(t *testing.T) {
 	g.Set("quest/q", `{"trigger":"signin","milestones":[{"name":"m","target":1}]}`)
 	players[1].Post("/v1/signin", "").OK()
 	g.Judge()
+	g.AddBots(1)
+	g.Set("activity/a", `{"startsAt":"2027-01-04T00:00:00Z","duration":"24h","grouping":"cohort","cohortSize":9,"boards":[{"name":"b",
+		"sort":[{"field":"n","bots":{"count":1,"updates":4,"stepMin":0,"stepMax":0}}],"rewards":[{"fromRank":1,"toRank":1,"rewards":[{"resource":"gems","amount":5}]}]}]}`)
+	for _, p := range players[1:] {
+		p.Post("/v1/activities/a/start", "").OK()
+		p.Put("/v1/activities/a/data", `{"data":{"n":1},"timestamp":1}`).OK()
+	}
+	g.RunJob("activities.bots")
 	g.Advance("24h")
 	g.RunJob("stats.roll-up")
 	g.RunJob("leaderboards.settle")
+	g.RunJob("activities.settle")
 	players[0].Post("/v1/inbox/claim-all", "").Has("items.#", "1")
 
 	unbroken := map[string]bool{}
@@ -56,6 +65,11 @@ func TestEveryInvariantCanFail(t *testing.T) {
 		`UPDATE reward_usage SET allowed = 4`:                                                         "no budget is exceeded",
 		`UPDATE reward_usage SET amount = 4`:                                                          "no budget is exceeded",
 		`UPDATE quest_progress SET claimed = '{free/m}'`:                                              "every claimed milestone has its grant",
+		`DELETE FROM inbox_items WHERE kind = 'activity'`:                                             "every activity prize is sent once, to its winner",
+		`UPDATE activity_standings SET lapsed = true`:                                                 "every activity prize is sent once, to its winner",
+		`DELETE FROM activity_results`:                                                                "every group that has closed is settled",
+		`UPDATE activity_groups SET members = 1`:                                                      "no cohort is fuller than it counts",
+		`UPDATE activity_bots SET steps = 1`:                                                          "every step of a bot is logged once",
 		`DELETE FROM devices`:                                                                         "every player has a device",
 		`UPDATE devices SET via = 'apple'`:                                                            "links are one level deep",
 		`UPDATE devices SET home_id = player_id`:                                                      "links are one level deep",

@@ -21,7 +21,7 @@ WITH steps AS (
     WHERE e.occurred_at >= $4 AND e.type = ANY($1::text[]) AND e.type NOT IN ('player.created', 'wallet.spent') AND e.player_id IS NOT NULL
     UNION ALL
     SELECT p.id, date_trunc('milliseconds', p.created_at), '', 'player.created', jsonb_build_object('country', p.country, 'platform', p.platform, 'build', p.build)
-    FROM players p WHERE 'player.created' = ANY($1::text[]) AND p.created_at >= $4
+    FROM players p WHERE 'player.created' = ANY($1::text[]) AND p.created_at >= $4 AND NOT p.bot
     UNION ALL
     SELECT l.player_id, date_trunc('milliseconds', l.created_at), l.source, 'wallet.spent', jsonb_build_object('reason', l.reason)
     FROM ledger l WHERE 'wallet.spent' = ANY($1::text[]) AND l.created_at >= $4 AND l.source LIKE 'spend:%'

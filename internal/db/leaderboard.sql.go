@@ -78,7 +78,7 @@ WITH owed AS (
     CROSS JOIN jsonb_array_elements(p.rewards) tier
     JOIN leaderboard_standings s ON s.period_id = p.id
      AND s.rank BETWEEN (tier->>'fromRank')::bigint AND (tier->>'toRank')::bigint
-    WHERE p.state = 'settled' OR s.rank <= p.paid_through
+    WHERE (p.state = 'settled' OR s.rank <= p.paid_through) AND s.player_id NOT IN (SELECT b.id FROM players b WHERE b.bot)
 ), sent AS (
     SELECT i.player_id, i.source, i.rewards FROM inbox_items i WHERE i.source LIKE 'leaderboard:%'
 )
@@ -508,7 +508,7 @@ WITH period AS (
 SELECT EXISTS (SELECT FROM period) AS open, array_agg(player_id)::uuid[] AS players,
        array_agg(score)::bigint[] AS scores, array_agg(reached_us)::bigint[] AS reached_us,
        (array_agg(player_id) FILTER (WHERE hidden))::uuid[] AS hidden,
-       (CASE WHEN $1::boolean THEN leaderboard_log_append($2, array_agg(player_id)) END)::bigint[] AS logged
+       (CASE WHEN $1::boolean THEN rank_log_append($2, array_agg(player_id)) END)::bigint[] AS logged
 FROM changed
 `
 

@@ -365,7 +365,7 @@ func (q *Queries) PlayerListUnknowns(ctx context.Context, arg PlayerListUnknowns
 
 const playersAfter = `-- name: PlayersAfter :many
 SELECT id FROM players
-WHERE id > coalesce($1::uuid, '00000000-0000-0000-0000-000000000000') AND created_at <= $2
+WHERE id > coalesce($1::uuid, '00000000-0000-0000-0000-000000000000') AND created_at <= $2 AND NOT bot
 ORDER BY id LIMIT $3::int
 `
 
@@ -396,7 +396,7 @@ func (q *Queries) PlayersAfter(ctx context.Context, arg PlayersAfterParams) ([]i
 }
 
 const playersCount = `-- name: PlayersCount :one
-SELECT count(*) FROM players
+SELECT count(*) FROM players WHERE NOT bot
 `
 
 func (q *Queries) PlayersCount(ctx context.Context) (int64, error) {

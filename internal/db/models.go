@@ -56,6 +56,53 @@ func (ns NullPeriodState) Value() (driver.Value, error) {
 	return string(ns.PeriodState), nil
 }
 
+type ActivityGroup struct {
+	ID         int64
+	InstanceID int64
+	Key        string
+	Name       string
+	Members    int64
+	StartsAt   time.Time
+	EndsAt     time.Time
+	OpenDay    time.Time
+	Closed     bool
+	WantsBots  bool
+}
+
+type ActivityInstance struct {
+	ID          int64
+	Activity    string
+	Cycle       int64
+	Round       int64
+	StartsAt    time.Time
+	EndsAt      time.Time
+	Template    []byte
+	Revision    int64
+	CancelledAt *time.Time
+	SettledAt   *time.Time
+	Purged      bool
+}
+
+type ActivityLike struct {
+	PlayerID id.ID
+	GroupID  int64
+	TargetID id.ID
+}
+
+type ActivitySettlement struct {
+	ID         int64
+	InstanceID int64
+	Board      string
+	Day        time.Time
+	ClosedAt   time.Time
+	Rewards    []byte
+	ReviewTop  int64
+	State      string
+	Entries    int64
+	AfterGroup int64
+	AfterRank  int64
+}
+
 type Approval struct {
 	ID            id.ID
 	CreatedAt     time.Time

@@ -15,7 +15,7 @@ import (
 const checkPlayersHaveDevices = `-- name: CheckPlayersHaveDevices :many
 SELECT format('player %s has no device', p.id)::text
 FROM players p
-WHERE p.left_at IS NULL AND NOT EXISTS (SELECT FROM devices d WHERE d.player_id = p.id) AND NOT EXISTS (SELECT FROM devices d WHERE d.home_id = p.id)
+WHERE p.left_at IS NULL AND NOT p.bot AND NOT EXISTS (SELECT FROM devices d WHERE d.player_id = p.id) AND NOT EXISTS (SELECT FROM devices d WHERE d.home_id = p.id)
 LIMIT $1::int
 `
 
@@ -137,7 +137,7 @@ const deviceOwners = `-- name: DeviceOwners :many
 SELECT w.position::int AS position, p.id, p.nickname, p.created_at, p.delete_at, p.session_epoch, p.tag::uuid AS tag, p.said::text AS said
 FROM (SELECT unnest($1::bytea[]) AS hash, generate_subscripts($1::bytea[], 1) AS position) w
 JOIN LATERAL (
-    SELECT players.id, players.created_at, players.session_epoch, players.nickname, players.country, players.platform, players.build, players.delete_at, players.left_at, coalesce(d.tag, d.player_id) AS tag, concat_ws(' ', d.platform, d.build, d.language, d.country, d.address) AS said
+    SELECT players.id, players.created_at, players.session_epoch, players.nickname, players.country, players.platform, players.build, players.delete_at, players.left_at, players.bot, coalesce(d.tag, d.player_id) AS tag, concat_ws(' ', d.platform, d.build, d.language, d.country, d.address) AS said
     FROM devices d JOIN players ON players.id = d.player_id WHERE d.hash = w.hash LIMIT 1
 ) p ON true
 `

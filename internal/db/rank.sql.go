@@ -14,7 +14,7 @@ import (
 
 const periodsLogged = `-- name: PeriodsLogged :many
 SELECT p.id, p.board, p.starts_at, p.ends_at, p.descending, p.rewards, p.state, p.entries, p.paid_through, p.retired FROM leaderboard_periods p
-CROSS JOIN LATERAL (SELECT FROM leaderboard_log l WHERE l.period_id = p.id ORDER BY l.seq DESC LIMIT 1) head
+CROSS JOIN LATERAL (SELECT FROM rank_log l WHERE l.period_id = p.id ORDER BY l.seq DESC LIMIT 1) head
 ORDER BY p.id
 `
 
@@ -79,7 +79,7 @@ func (q *Queries) PlayersWithBansChanged(ctx context.Context, arg PlayersWithBan
 }
 
 const rankKeepersLock = `-- name: RankKeepersLock :one
-SELECT connected_at FROM leaderboard_log_keepers FOR UPDATE
+SELECT connected_at FROM rank_log_keepers FOR UPDATE
 `
 
 func (q *Queries) RankKeepersLock(ctx context.Context) ([]time.Time, error) {
@@ -90,7 +90,7 @@ func (q *Queries) RankKeepersLock(ctx context.Context) ([]time.Time, error) {
 }
 
 const rankKeepersRenew = `-- name: RankKeepersRenew :one
-UPDATE leaderboard_log_keepers SET connected_at = array(
+UPDATE rank_log_keepers SET connected_at = array(
     SELECT a.backend_start FROM pg_catalog.pg_locks l JOIN pg_catalog.pg_stat_activity a ON a.pid = l.pid
     WHERE l.locktype = 'advisory' AND l.granted AND l.objsubid = 1 AND (l.classid::bigint << 32 | l.objid::bigint) = $1::bigint
       AND a.datname = current_database() AND a.backend_start IS NOT NULL
@@ -106,7 +106,7 @@ func (q *Queries) RankKeepersRenew(ctx context.Context, lockKey int64) ([]time.T
 }
 
 const rankLogAppend = `-- name: RankLogAppend :one
-SELECT leaderboard_log_append($1::bigint, $2::uuid[])::bigint[]
+SELECT rank_log_append($1::bigint, $2::uuid[])::bigint[]
 `
 
 type RankLogAppendParams struct {
@@ -122,7 +122,7 @@ func (q *Queries) RankLogAppend(ctx context.Context, arg RankLogAppendParams) ([
 }
 
 const rankLogCut = `-- name: RankLogCut :exec
-DELETE FROM leaderboard_log WHERE period_id = $1 AND seq < $2
+DELETE FROM rank_log WHERE period_id = $1 AND seq < $2
 `
 
 type RankLogCutParams struct {
@@ -136,7 +136,7 @@ func (q *Queries) RankLogCut(ctx context.Context, arg RankLogCutParams) error {
 }
 
 const rankLogFrom = `-- name: RankLogFrom :many
-SELECT seq, mark, players FROM leaderboard_log WHERE period_id = $1 AND seq >= $2 ORDER BY seq LIMIT $3::int
+SELECT seq, mark, players FROM rank_log WHERE period_id = $1 AND seq >= $2 ORDER BY seq LIMIT $3::int
 `
 
 type RankLogFromParams struct {
@@ -174,7 +174,7 @@ func (q *Queries) RankLogFrom(ctx context.Context, arg RankLogFromParams) ([]Ran
 const rankLogHead = `-- name: RankLogHead :one
 SELECT coalesce(head.seq, 0)::bigint AS seq, coalesce(head.mark, 0)::bigint AS mark
 FROM leaderboard_periods p
-LEFT JOIN LATERAL (SELECT l.seq, l.mark FROM leaderboard_log l WHERE l.period_id = p.id ORDER BY l.seq DESC LIMIT 1) head ON true
+LEFT JOIN LATERAL (SELECT l.seq, l.mark FROM rank_log l WHERE l.period_id = p.id ORDER BY l.seq DESC LIMIT 1) head ON true
 WHERE p.id = $1 AND p.state = 'open' AND NOT p.retired
 `
 
@@ -194,14 +194,14 @@ func (q *Queries) RankLogHead(ctx context.Context, periodID int64) (RankLogHeadR
 const rankLogPrune = `-- name: RankLogPrune :exec
 WITH old AS (
     SELECT coalesce(
-        (SELECT l.seq - 1 FROM leaderboard_log l
+        (SELECT l.seq - 1 FROM rank_log l
          WHERE l.period_id = $1 AND l.written_at > now() - make_interval(secs => $2::int) ORDER BY l.seq LIMIT 1),
-        (SELECT max(l.seq) FROM leaderboard_log l WHERE l.period_id = $1)
+        (SELECT max(l.seq) FROM rank_log l WHERE l.period_id = $1)
     ) AS through
 ), emptied AS (
-    UPDATE leaderboard_log l SET players = '{}' WHERE l.period_id = $1 AND l.seq = (SELECT through FROM old) AND l.players <> '{}'
+    UPDATE rank_log l SET players = '{}' WHERE l.period_id = $1 AND l.seq = (SELECT through FROM old) AND l.players <> '{}'
 )
-DELETE FROM leaderboard_log l WHERE l.period_id = $1 AND l.seq < (SELECT through FROM old)
+DELETE FROM rank_log l WHERE l.period_id = $1 AND l.seq < (SELECT through FROM old)
 `
 
 type RankLogPruneParams struct {
@@ -216,7 +216,7 @@ func (q *Queries) RankLogPrune(ctx context.Context, arg RankLogPruneParams) erro
 }
 
 const rankLogsDelete = `-- name: RankLogsDelete :exec
-DELETE FROM leaderboard_log
+DELETE FROM rank_log
 `
 
 func (q *Queries) RankLogsDelete(ctx context.Context) error {
@@ -268,7 +268,7 @@ func (q *Queries) ScoresAtOddsWithBans(ctx context.Context, arg ScoresAtOddsWith
 
 const scoresErase = `-- name: ScoresErase :exec
 WITH erased AS (DELETE FROM leaderboard_scores s WHERE s.player_id = $1 RETURNING s.period_id, s.player_id)
-SELECT leaderboard_log_append(erased.period_id, ARRAY[erased.player_id])
+SELECT rank_log_append(erased.period_id, ARRAY[erased.player_id])
 FROM erased JOIN leaderboard_periods p ON p.id = erased.period_id AND p.state = 'open'
 ORDER BY erased.period_id
 `
@@ -290,7 +290,7 @@ WITH period AS (
     WHERE s.period_id = $1 AND s.player_id = ANY(array(SELECT player_id FROM locked))
     RETURNING s.player_id
 )
-SELECT leaderboard_log_append($1, array_agg(changed.player_id)) FROM changed
+SELECT rank_log_append($1, array_agg(changed.player_id)) FROM changed
 `
 
 type ScoresHideParams struct {

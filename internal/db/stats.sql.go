@@ -260,7 +260,7 @@ func (q *Queries) StatsLastDay(ctx context.Context) (StatsLastDayRow, error) {
 
 const statsRecent = `-- name: StatsRecent :one
 SELECT (SELECT count(*) FROM (SELECT DISTINCT unnest(a.players) FROM activity a WHERE a.slot >= $1) called) AS active,
-       (SELECT count(*) FROM players p WHERE p.created_at >= $1) AS new_players,
+       (SELECT count(*) FROM players p WHERE p.created_at >= $1 AND NOT p.bot) AS new_players,
        (SELECT count(*) FROM ledger l WHERE l.created_at >= $1) AS wallet_moves
 `
 
@@ -365,7 +365,7 @@ WITH called AS (
 ), dropped AS (
     DELETE FROM activity old WHERE old.slot < $4
 ), joined AS (
-    SELECT p.id, p.country, p.platform, p.build FROM players p WHERE p.created_at >= $2 AND p.created_at < $3
+    SELECT p.id, p.country, p.platform, p.build FROM players p WHERE p.created_at >= $2 AND p.created_at < $3 AND NOT p.bot
 ), active AS MATERIALIZED (
     SELECT unnest(players) AS id FROM called UNION SELECT id FROM joined
 ), totals AS (

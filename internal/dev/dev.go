@@ -10,6 +10,8 @@ import (
 	"os"
 	"path/filepath"
 
+	"github.com/guildhall/guildhall/internal/ops/action"
+
 	"github.com/guildhall/guildhall/examples/demo"
 	"github.com/guildhall/guildhall/internal/app"
 	"github.com/guildhall/guildhall/internal/ops/access"
@@ -110,7 +112,7 @@ func prepare(ctx context.Context, process app.Process, folder Folder) error {
 	return folder.write("token", issued.Secret+"\n")
 }
 
-// ApplyDemo writes the demo game's settings.
+// ApplyDemo writes the demo game's settings, and creates its bots.
 func ApplyDemo(ctx context.Context, game *app.Game) error {
 	files, err := settings.ReadFS(demo.Settings, "examples/demo", "")
 	if err != nil {
@@ -118,8 +120,12 @@ func ApplyDemo(ctx context.Context, game *app.Game) error {
 	}
 	bundle := settings.Bundle{Settings: files.Documents}
 	bundle.Reason = "The demo game"
-	_, err = game.Settings.Apply.Run(ctx, staff.Local("dev"), bundle)
-	return files.Blame(err)
+	if _, err := game.Settings.Apply.Run(ctx, staff.Local("dev"), bundle); err != nil {
+		return files.Blame(err)
+	}
+	names, total := demo.Bots()
+	_, err = game.Bots.TopUp.Serve(ctx, action.Request{Actor: staff.Local("dev"), Input: fmt.Appendf(nil, `{"total":%d}`, total), Upload: names})
+	return err
 }
 
 func greet(out io.Writer, server *app.Server, folder Folder, link string) {

@@ -1,6 +1,9 @@
 -- +goose NO TRANSACTION
 -- +goose Up
 
+-- No game API reply shows it.
+ALTER TABLE players ADD COLUMN IF NOT EXISTS bot boolean NOT NULL DEFAULT false;
+
 -- The revision of the settings that a version began. Those from before this column count as always there.
 ALTER TABLE setting_versions ADD COLUMN IF NOT EXISTS revision bigint NOT NULL DEFAULT 0;
 -- A default, so that it is right for what the release before this one writes too.
@@ -32,7 +35,7 @@ CREATE TABLE IF NOT EXISTS device_ties (
 );
 CREATE INDEX IF NOT EXISTS device_ties_player ON device_ties (player_id);
 
--- What conditions know of a player; no row for one who does not exist. Long fields are left out.
+-- What conditions know of a player; no row for a bot, or for one who does not exist. Long fields are left out.
 -- +goose StatementBegin
 CREATE OR REPLACE FUNCTION player_facts(player uuid, instant timestamptz) RETURNS SETOF json LANGUAGE sql STABLE AS $$
     SELECT json_build_object(
@@ -50,7 +53,7 @@ CREATE OR REPLACE FUNCTION player_facts(player uuid, instant timestamptz) RETURN
             WHERE f.player_id = player AND octet_length(field.value::text) <= 256
         )
     )
-    FROM players p WHERE p.id = player
+    FROM players p WHERE p.id = player AND NOT p.bot
 $$;
 -- +goose StatementEnd
 
@@ -82,3 +85,5 @@ END $$;
 DROP INDEX CONCURRENTLY IF EXISTS events_recent;
 CREATE INDEX CONCURRENTLY events_recent ON events (player_id, type, occurred_at) WHERE player_id IS NOT NULL;
 DROP INDEX CONCURRENTLY IF EXISTS events_player;
+DROP INDEX CONCURRENTLY IF EXISTS players_bots;
+CREATE INDEX CONCURRENTLY players_bots ON players (id) WHERE bot;

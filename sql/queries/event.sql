@@ -14,7 +14,7 @@ WITH steps AS (
     WHERE e.occurred_at >= @since AND e.type = ANY(@types::text[]) AND e.type NOT IN ('player.created', 'wallet.spent') AND e.player_id IS NOT NULL
     UNION ALL
     SELECT p.id, date_trunc('milliseconds', p.created_at), '', 'player.created', jsonb_build_object('country', p.country, 'platform', p.platform, 'build', p.build)
-    FROM players p WHERE 'player.created' = ANY(@types::text[]) AND p.created_at >= @since
+    FROM players p WHERE 'player.created' = ANY(@types::text[]) AND p.created_at >= @since AND NOT p.bot
     UNION ALL
     SELECT l.player_id, date_trunc('milliseconds', l.created_at), l.source, 'wallet.spent', jsonb_build_object('reason', l.reason)
     FROM ledger l WHERE 'wallet.spent' = ANY(@types::text[]) AND l.created_at >= @since AND l.source LIKE 'spend:%'

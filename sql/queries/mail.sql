@@ -49,11 +49,11 @@ WITH old AS (
 SELECT EXISTS (SELECT FROM old);
 
 -- name: PlayersCount :one
-SELECT count(*) FROM players;
+SELECT count(*) FROM players WHERE NOT bot;
 
 -- name: PlayersAfter :many
 SELECT id FROM players
-WHERE id > coalesce(sqlc.narg(after)::uuid, '00000000-0000-0000-0000-000000000000') AND created_at <= @joined_by
+WHERE id > coalesce(sqlc.narg(after)::uuid, '00000000-0000-0000-0000-000000000000') AND created_at <= @joined_by AND NOT bot
 ORDER BY id LIMIT @most::int;
 
 -- name: MailingInsert :exec

@@ -138,5 +138,5 @@ SELECT p.id, @now::timestamptz FROM players p WHERE p.id = @id AND p.delete_at <
 -- name: CheckPlayersHaveDevices :many
 SELECT format('player %s has no device', p.id)::text
 FROM players p
-WHERE p.left_at IS NULL AND NOT EXISTS (SELECT FROM devices d WHERE d.player_id = p.id) AND NOT EXISTS (SELECT FROM devices d WHERE d.home_id = p.id)
+WHERE p.left_at IS NULL AND NOT p.bot AND NOT EXISTS (SELECT FROM devices d WHERE d.player_id = p.id) AND NOT EXISTS (SELECT FROM devices d WHERE d.home_id = p.id)
 LIMIT @most::int;

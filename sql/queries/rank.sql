@@ -1,45 +1,45 @@
 -- name: RankLogAppend :one
-SELECT leaderboard_log_append(@period_id::bigint, @players::uuid[])::bigint[];
+SELECT rank_log_append(@period_id::bigint, @players::uuid[])::bigint[];
 
 -- There is no row for a period that is over, and a seq of 0 for one whose log is empty.
 -- name: RankLogHead :one
 SELECT coalesce(head.seq, 0)::bigint AS seq, coalesce(head.mark, 0)::bigint AS mark
 FROM leaderboard_periods p
-LEFT JOIN LATERAL (SELECT l.seq, l.mark FROM leaderboard_log l WHERE l.period_id = p.id ORDER BY l.seq DESC LIMIT 1) head ON true
+LEFT JOIN LATERAL (SELECT l.seq, l.mark FROM rank_log l WHERE l.period_id = p.id ORDER BY l.seq DESC LIMIT 1) head ON true
 WHERE p.id = @period_id AND p.state = 'open' AND NOT p.retired;
 
 -- name: RankLogFrom :many
-SELECT seq, mark, players FROM leaderboard_log WHERE period_id = @period_id AND seq >= @seq ORDER BY seq LIMIT @most::int;
+SELECT seq, mark, players FROM rank_log WHERE period_id = @period_id AND seq >= @seq ORDER BY seq LIMIT @most::int;
 
 -- name: RankLogCut :exec
-DELETE FROM leaderboard_log WHERE period_id = @period_id AND seq < @before_seq;
+DELETE FROM rank_log WHERE period_id = @period_id AND seq < @before_seq;
 
 -- Keeps the newest of the old entries, without its players: an index may stand there.
 -- name: RankLogPrune :exec
 WITH old AS (
     SELECT coalesce(
-        (SELECT l.seq - 1 FROM leaderboard_log l
+        (SELECT l.seq - 1 FROM rank_log l
          WHERE l.period_id = @period_id AND l.written_at > now() - make_interval(secs => @keep_seconds::int) ORDER BY l.seq LIMIT 1),
-        (SELECT max(l.seq) FROM leaderboard_log l WHERE l.period_id = @period_id)
+        (SELECT max(l.seq) FROM rank_log l WHERE l.period_id = @period_id)
     ) AS through
 ), emptied AS (
-    UPDATE leaderboard_log l SET players = '{}' WHERE l.period_id = @period_id AND l.seq = (SELECT through FROM old) AND l.players <> '{}'
+    UPDATE rank_log l SET players = '{}' WHERE l.period_id = @period_id AND l.seq = (SELECT through FROM old) AND l.players <> '{}'
 )
-DELETE FROM leaderboard_log l WHERE l.period_id = @period_id AND l.seq < (SELECT through FROM old);
+DELETE FROM rank_log l WHERE l.period_id = @period_id AND l.seq < (SELECT through FROM old);
 
 -- name: RankLogsDelete :exec
-DELETE FROM leaderboard_log;
+DELETE FROM rank_log;
 
 -- name: PeriodsLogged :many
 SELECT p.* FROM leaderboard_periods p
-CROSS JOIN LATERAL (SELECT FROM leaderboard_log l WHERE l.period_id = p.id ORDER BY l.seq DESC LIMIT 1) head
+CROSS JOIN LATERAL (SELECT FROM rank_log l WHERE l.period_id = p.id ORDER BY l.seq DESC LIMIT 1) head
 ORDER BY p.id;
 
 -- name: RankKeepersLock :one
-SELECT connected_at FROM leaderboard_log_keepers FOR UPDATE;
+SELECT connected_at FROM rank_log_keepers FOR UPDATE;
 
 -- name: RankKeepersRenew :one
-UPDATE leaderboard_log_keepers SET connected_at = array(
+UPDATE rank_log_keepers SET connected_at = array(
     SELECT a.backend_start FROM pg_catalog.pg_locks l JOIN pg_catalog.pg_stat_activity a ON a.pid = l.pid
     WHERE l.locktype = 'advisory' AND l.granted AND l.objsubid = 1 AND (l.classid::bigint << 32 | l.objid::bigint) = @lock_key::bigint
       AND a.datname = current_database() AND a.backend_start IS NOT NULL
@@ -85,7 +85,7 @@ CROSS JOIN LATERAL (
 
 -- name: ScoresErase :exec
 WITH erased AS (DELETE FROM leaderboard_scores s WHERE s.player_id = @player_id RETURNING s.period_id, s.player_id)
-SELECT leaderboard_log_append(erased.period_id, ARRAY[erased.player_id])
+SELECT rank_log_append(erased.period_id, ARRAY[erased.player_id])
 FROM erased JOIN leaderboard_periods p ON p.id = erased.period_id AND p.state = 'open'
 ORDER BY erased.period_id;
 
@@ -115,4 +115,4 @@ WITH period AS (
     WHERE s.period_id = @period_id AND s.player_id = ANY(array(SELECT player_id FROM locked))
     RETURNING s.player_id
 )
-SELECT leaderboard_log_append(@period_id, array_agg(changed.player_id)) FROM changed;
+SELECT rank_log_append(@period_id, array_agg(changed.player_id)) FROM changed;

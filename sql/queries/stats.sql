@@ -21,7 +21,7 @@ WITH called AS (
 ), dropped AS (
     DELETE FROM activity old WHERE old.slot < @keep_from
 ), joined AS (
-    SELECT p.id, p.country, p.platform, p.build FROM players p WHERE p.created_at >= @starts_at AND p.created_at < @ends_at
+    SELECT p.id, p.country, p.platform, p.build FROM players p WHERE p.created_at >= @starts_at AND p.created_at < @ends_at AND NOT p.bot
 ), active AS MATERIALIZED (
     SELECT unnest(players) AS id FROM called UNION SELECT id FROM joined
 ), totals AS (
@@ -99,7 +99,7 @@ FROM stats_jobs WHERE day >= @since GROUP BY day ORDER BY day;
 
 -- name: StatsRecent :one
 SELECT (SELECT count(*) FROM (SELECT DISTINCT unnest(a.players) FROM activity a WHERE a.slot >= @since) called) AS active,
-       (SELECT count(*) FROM players p WHERE p.created_at >= @since) AS new_players,
+       (SELECT count(*) FROM players p WHERE p.created_at >= @since AND NOT p.bot) AS new_players,
        (SELECT count(*) FROM ledger l WHERE l.created_at >= @since) AS wallet_moves;
 
 -- name: CheckRetentionFitsCohorts :many

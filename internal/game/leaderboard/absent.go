@@ -56,7 +56,7 @@ func (s *Service) declarePrivacy() {
 	final := []string{board, "period_id::text AS period", "rank", "score"}
 	// Scores go first, so that those which are being ranked at that moment are found among the standings.
 	s.frame.Personal.Declare(
-		privacy.Rule{Table: "leaderboard_log", Match: "$1 = ANY(players)", Kept: "The id alone, for minutes, so that the rank index drops the player."},
+		privacy.Rule{Table: "rank_log", Match: "$1 = ANY(players)", Kept: "The id alone, for minutes, so that the rank index drops the player."},
 		privacy.Rule{Table: "leaderboard_withheld", Section: "withheldScores", Order: "period_id", Columns: final},
 		privacy.Rule{
 			Table: "leaderboard_standings", Match: "period_id = ANY(array(SELECT id FROM leaderboard_periods)) AND player_id = $1",

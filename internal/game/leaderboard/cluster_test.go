@@ -151,7 +151,7 @@ func TestWritersOnTwoServersKeepOneScore(t *testing.T) {
 
 	// As a process does that is killed between its commit and its call to Redis.
 	g.Exec(fmt.Sprintf(`WITH written AS (UPDATE leaderboard_scores SET score = 0 WHERE player_id = '%s' RETURNING *)
-		SELECT leaderboard_log_append(period_id, ARRAY[player_id]) FROM written`, p.ID))
+		SELECT rank_log_append(period_id, ARRAY[player_id]) FROM written`, p.ID))
 	g.shows(rival, p)
 	assert.Zero(t, g.fallbacks())
 }
@@ -186,10 +186,10 @@ func TestBansRemovalsAndDeletionsShowOnEveryServer(t *testing.T) {
 	}
 
 	// The sweep makes up for a ban that was never applied, and forgets old changes.
-	g.Exec("UPDATE leaderboard_log SET written_at = written_at - interval '1 hour'")
+	g.Exec("UPDATE rank_log SET written_at = written_at - interval '1 hour'")
 	g.RunJob(settle)
-	assert.Equal(t, 1, g.Count("leaderboard_log"))
-	assert.Zero(t, g.Count("leaderboard_log WHERE players <> '{}'"))
+	assert.Equal(t, 1, g.Count("rank_log"))
+	assert.Zero(t, g.Count("rank_log WHERE players <> '{}'"))
 	hide(g.Game, p[3])
 	g.Exec("UPDATE leaderboard_scores SET hidden = NULL")
 	g.RunJob(settle)
@@ -219,7 +219,7 @@ func TestEndedPeriodsAndDeletedBoardsLeaveNothingInRedis(t *testing.T) {
 		g.RunJob(settle)
 		return len(keysOf("*")) == 0
 	})
-	assert.Zero(t, g.Count("leaderboard_log"))
+	assert.Zero(t, g.Count("rank_log"))
 }
 
 func TestAnIndexIsTrustedOnlyWhileSomeServerHasKeptIt(t *testing.T) {
@@ -241,7 +241,7 @@ func TestAnIndexIsTrustedOnlyWhileSomeServerHasKeptIt(t *testing.T) {
 	g.Config.Games[0].Redis = nil
 	g.Restart()
 	submit(p[0], 5).Has("rank", "1")
-	assert.Zero(t, g.Count("leaderboard_log"))
+	assert.Zero(t, g.Count("rank_log"))
 	g.Config.Games[0].Redis = redis
 	g.Restart()
 	p[0].Get(board).Has("entries.#.playerId", "%s", ids(p...))

@@ -14,6 +14,7 @@ import (
 	"github.com/guildhall/guildhall/internal/db"
 	"github.com/guildhall/guildhall/internal/game"
 	"github.com/guildhall/guildhall/internal/game/ban"
+	"github.com/guildhall/guildhall/internal/game/bot"
 	"github.com/guildhall/guildhall/internal/game/inbox"
 	"github.com/guildhall/guildhall/internal/game/player"
 	"github.com/guildhall/guildhall/internal/game/wallet"
@@ -44,10 +45,10 @@ type Service struct {
 }
 
 // New declares the feature.
-func New(frame game.Frame, players *player.Service, wallets *wallet.Service, inboxes *inbox.Service, bans *ban.Service) *Service {
+func New(frame game.Frame, players *player.Service, wallets *wallet.Service, inboxes *inbox.Service, bans *ban.Service, bots *bot.Service, monitor rank.Monitor) *Service {
 	s := &Service{
 		frame: frame, players: players, inboxes: inboxes, bans: bans, running: xsync.NewMap[string, *running](),
-		monitor:     rank.NewMonitor(frame.Log, frame.Metrics),
+		monitor:     monitor,
 		Settlements: jobs.NewTopic[Settled](frame.Jobs, "leaderboard.settled", 1).Impersonal(),
 		settled:     frame.Metrics.NewCounter(prometheus.CounterOpts{Name: "leaderboard_settled_total", Help: "Periods that were paid in full."}),
 	}
@@ -62,6 +63,7 @@ func New(frame game.Frame, players *player.Service, wallets *wallet.Service, inb
 		},
 	})
 	s.sweep = frame.Jobs.Sweep("leaderboards.settle", "Ranks periods that have ended, and sends their prizes", s.settleDue)
+	bots.EachDay(s.nudgeBots)
 	s.declareActions()
 	declareTables(frame.Tables)
 	s.declarePrivacy()

@@ -2,7 +2,6 @@ package leaderboard
 
 import (
 	"context"
-	"sync/atomic"
 
 	"github.com/guildhall/guildhall/internal/db"
 	"github.com/guildhall/guildhall/internal/game"
@@ -23,7 +22,6 @@ type live struct {
 	hides       func(id.ID) bool
 	index       index
 	submissions batch.Group[submission, taken]
-	lastStamp   atomic.Int64
 }
 
 // index is a running period's ranks, in this process or in Redis. Hidden players have none. One
@@ -89,13 +87,5 @@ func (l *live) keys(players []id.ID, scores, reachedUs []int64) []rank.Key {
 	return keys
 }
 
-// stamp returns the time in microseconds, and never the same one twice.
-func (l *live) stamp() int64 {
-	now := l.frame.Clock.Now().UnixMicro()
-	for {
-		last := l.lastStamp.Load()
-		if next := max(now, last+1); l.lastStamp.CompareAndSwap(last, next) {
-			return next
-		}
-	}
-}
+// stamp returns the time at which a score is reached.
+func (l *live) stamp() int64 { return l.frame.Clock.Stamp() }

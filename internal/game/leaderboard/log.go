@@ -61,7 +61,7 @@ func appendToLog(ctx context.Context, q *db.Queries, period int64, players ...id
 	return to, nil
 }
 
-// loggedBetween reads what leaderboard_log_append returned, if it was called.
+// loggedBetween reads what rank_log_append returned, if it was called.
 func loggedBetween(logged []int64) (from, to rank.Position) {
 	if logged == nil {
 		return from, to

@@ -8,6 +8,7 @@ import (
 	"github.com/go-json-experiment/json"
 
 	"github.com/guildhall/guildhall/internal/db"
+	"github.com/guildhall/guildhall/internal/game/bot"
 	"github.com/guildhall/guildhall/internal/game/prize"
 	"github.com/guildhall/guildhall/internal/platform/clock"
 	"github.com/guildhall/guildhall/internal/platform/fault"
@@ -34,6 +35,7 @@ type Rules struct {
 	Reset      string      `json:"reset,omitzero" maxLength:"100" doc:"When a new period starts, in cron's five fields. Never, unless given."`
 	Timezone   string      `json:"timezone,omitzero" maxLength:"64" doc:"The IANA zone in which reset is read. UTC, unless given."`
 	Rewards    prize.Tiers `json:"rewards,omitzero" maxItems:"100" doc:"Sent to the winners' inboxes when a period ends."`
+	Bots       *bot.Walk   `json:"bots,omitzero" doc:"Bots that take one step on each game day. They hold ranks, and their prizes lapse."`
 
 	schedule clock.Schedule
 }
@@ -41,6 +43,9 @@ type Rules struct {
 func prepare(_ string, rules *Rules) error {
 	if rules.MinScore != nil && rules.MaxScore != nil && *rules.MaxScore < *rules.MinScore {
 		return fault.Field("maxScore", "cannot be less than minScore")
+	}
+	if rules.Bots != nil && rules.Bots.Check() != nil {
+		return fault.Under("bots", rules.Bots.Check())
 	}
 	zone, err := clock.Zone(rules.Timezone)
 	if err != nil {

@@ -10,6 +10,7 @@ import (
 	"github.com/go-json-experiment/json"
 
 	"github.com/guildhall/guildhall/internal/db"
+	"github.com/guildhall/guildhall/internal/game/bot"
 	"github.com/guildhall/guildhall/internal/game/inbox"
 	"github.com/guildhall/guildhall/internal/game/prize"
 	"github.com/guildhall/guildhall/internal/jobs"
@@ -141,9 +142,13 @@ func (s *Service) payNext(ctx context.Context, tx *pg.Tx, period int64) (more bo
 	if err != nil {
 		return false, err
 	}
+	bots, err := bot.Read(ctx, q)
+	if err != nil {
+		return false, err
+	}
 	var winners []inbox.Recipient[win]
 	for _, standing := range before(through+1, standings) {
-		if rewards := tiers.For(standing.Rank); rewards != nil {
+		if rewards := tiers.For(standing.Rank); rewards != nil && !bots.Has(standing.Player) {
 			winners = append(winners, inbox.Recipient[win]{
 				Player: standing.Player, Rewards: rewards, Data: win{row.Board, period, *row.EndsAt, standing.Rank, standing.Score},
 			})

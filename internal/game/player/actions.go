@@ -63,6 +63,7 @@ func (s *Service) declareOperations() {
 			table.Text("nickname").Caseless().Sorted(), table.ID("id").As(table.AsPlayer).Sorted(),
 			table.Text("country"), table.Text("platform"), table.Text("build"), table.Time("createdAt"),
 			table.State(active, deleting).SQL("CASE WHEN delete_at IS NULL THEN 'active' ELSE 'deleting' END").Detail(), table.Time("deleteAt").Detail(),
+			table.Bool("bot").Detail(),
 		},
 	})
 	s.frame.Tables.Declare(table.Spec{

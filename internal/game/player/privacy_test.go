@@ -70,6 +70,7 @@ func TestAPlayerTakesTheirDataAndLeavesOnlyFinancialRecords(t *testing.T) {
 	tablet.Post("/v1/identities/telegram/link", `{"token":%q,"switchTo":%q}`, initData, p.ID).Has("status", `"switched"`)
 	g.Advance("24h")
 	g.RunJob("leaderboards.settle")
+	g.RunJob("activities.settle")
 	g.Ops.Post("/ops/v1/players/"+p.ID+"/ban", `{"level":"hidden","duration":"25h"}`).OK()
 	p.Post("/v1/leaderboards/career/scores", `{"score":1}`).OK()
 	g.Advance("24h")

@@ -88,13 +88,18 @@ func (s *Service) readProfiles(ctx context.Context, requests [][]id.ID) ([]batch
 	}), nil
 }
 
+// CheckNickname refuses one that a player could not take.
+func (s *Service) CheckNickname(nickname string) error {
+	return cmp.Or(checkNickname(nickname, s.rules.Only().NicknameMaxLength), s.Doors.Nickname(nickname))
+}
+
 // Rename sets a player's nickname. Nicknames need not be unique.
 func (s *Service) Rename(ctx context.Context, player id.ID, nickname string) (Profile, error) {
 	if muted := s.Doors.Mute(player); muted != nil {
 		return Profile{}, muted
 	}
 	nickname = strings.TrimSpace(nickname)
-	if err := cmp.Or(checkNickname(nickname, s.rules.Only().NicknameMaxLength), s.Doors.Nickname(nickname)); err != nil {
+	if err := s.CheckNickname(nickname); err != nil {
 		return Profile{}, err
 	}
 	row, err := db.New(s.frame.DB.Main).PlayerRename(ctx, db.PlayerRenameParams{ID: player, Nickname: nickname})

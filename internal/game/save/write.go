@@ -95,8 +95,13 @@ func (s *Service) check(entry Entry) error {
 	if err := checkKey(entry.Key); err != nil {
 		return fault.Under("key", err)
 	}
+	return s.CheckTimestamp(entry.Timestamp)
+}
+
+// CheckTimestamp refuses a client's time that lies so far ahead that it would hold a value for long.
+func (s *Service) CheckTimestamp(timestamp int64) error {
 	now := s.frame.Clock.Now()
-	if entry.Timestamp > now.Add(time.Duration(s.rules.Only().MaxClockSkew)).UnixMilli() {
+	if timestamp > now.Add(time.Duration(s.rules.Only().MaxClockSkew)).UnixMilli() {
 		return fault.New(fault.Invalid, "timestamp_in_future", "lies too far ahead of the server's clock, which reads %d", now.UnixMilli()).At("timestamp")
 	}
 	return nil

@@ -11,6 +11,7 @@ import (
 	"github.com/danielgtaylor/huma/v2/adapters/humago"
 
 	"github.com/guildhall/guildhall/internal/game"
+	"github.com/guildhall/guildhall/internal/game/activity"
 	"github.com/guildhall/guildhall/internal/game/event"
 	"github.com/guildhall/guildhall/internal/game/experiment"
 	"github.com/guildhall/guildhall/internal/game/mail"
@@ -38,6 +39,7 @@ type Parts struct {
 	Events      *event.Service
 	Rewards     *reward.Service
 	Experiments *experiment.Service
+	Activities  *activity.Service
 }
 
 // Console is one game's pages.
@@ -87,6 +89,7 @@ func New(parts Parts) *Console {
 		{"audience", "POST /mail", slow, (*visit).readAudience},
 		{"letter", "GET /mail/write", 0, (*visit).offerLetter},
 		{"letter", "POST /mail/write", 0, (*visit).writeLetter},
+		{"activities", "GET /activities", 0, (*visit).activities},
 		{"rewards", "GET /rewards", 0, (*visit).rewards},
 		{"funnel", "GET /funnel", slow, (*visit).funnel},
 		{"experiments", "GET /experiments", 0, (*visit).experiments},

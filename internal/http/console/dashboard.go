@@ -92,6 +92,7 @@ func (v *visit) concerns() (found []concern, err error) {
 		{"servers", "lagging server", "bad", []string{"state:eq:lagging"}},
 		{"approvals", "waiting approval", "warn", []string{"state:eq:pending"}},
 		{"withheld-grants", "frozen grant", "warn", []string{"state:eq:frozen"}},
+		{"held-prizes", "held prize", "warn", nil},
 		{"pauses", "pause", "warn", nil},
 	} {
 		if !v.mayRead(source.table) {

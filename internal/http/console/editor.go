@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/guildhall/guildhall/internal/game/activity"
 	"github.com/guildhall/guildhall/internal/game/reward"
 	"github.com/guildhall/guildhall/internal/http/console/form"
 	"github.com/guildhall/guildhall/internal/ops/settings"
@@ -41,6 +42,7 @@ type editor struct {
 	release    *form.Node
 	requestKey string
 	replayed   *reward.Estimate
+	outlook    *activity.Outlook
 	// overtaken is what someone else has changed since base.
 	overtaken []diffLine
 }
@@ -139,6 +141,7 @@ func (v *visit) step(e *editor, op string) (answered bool, err error) {
 		} else if op == "replay" {
 			return false, v.replay(e)
 		}
+		return false, v.previewActivity(e)
 	}
 	return false, nil
 }

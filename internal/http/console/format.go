@@ -81,9 +81,9 @@ func isNumeric(column table.Column) bool {
 // tone colours a state by what it asks of the reader.
 func tone(state string) string {
 	switch state {
-	case "sent", "approved", "published", "current", "active", "claimed", "delivered", "ok", "paid", "granted", "released":
+	case "sent", "approved", "published", "current", "active", "claimed", "delivered", "ok", "paid", "granted", "released", "running", "settled":
 		return "good"
-	case "pending", "waiting", "sending", "paused", "lagging", "open", "appealed", "deleting", "risky", "held", "capped":
+	case "pending", "waiting", "sending", "paused", "lagging", "open", "appealed", "deleting", "risky", "held", "capped", "review", "ending":
 		return "warn"
 	case "failed", "rejected", "silent", "banned", "confirmed", "frozen":
 		return "bad"

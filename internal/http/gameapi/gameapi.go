@@ -9,6 +9,7 @@ import (
 
 	"github.com/danielgtaylor/huma/v2"
 
+	"github.com/guildhall/guildhall/internal/game/activity"
 	"github.com/guildhall/guildhall/internal/game/ban"
 	"github.com/guildhall/guildhall/internal/game/build"
 	"github.com/guildhall/guildhall/internal/game/chat"
@@ -52,6 +53,7 @@ type Features struct {
 	SignIns      *signin.Service
 	Rewards      *reward.Service
 	Quests       *quest.Service
+	Activities   *activity.Service
 }
 
 type (
@@ -99,6 +101,7 @@ func Register(adapter huma.Adapter, gate *web.Gate, f Features) *huma.OpenAPI {
 	signInRoutes{f.SignIns}.register(a)
 	rewardRoutes{f.Events, f.Rewards}.register(a)
 	questRoutes{f.Quests}.register(a)
+	activityRoutes{f.Activities, f.Clock}.register(a)
 	return a.Document()
 }
 

@@ -16,10 +16,10 @@ import (
 // InboxItem is something waiting to be claimed.
 type InboxItem struct {
 	ID        id.ID           `json:"id"`
-	Kind      string          `json:"kind" doc:"mail, leaderboard, reward or likes. Expect new kinds."`
+	Kind      string          `json:"kind" doc:"mail, leaderboard, activity, reward or likes. Expect new kinds."`
 	Title     string          `json:"title,omitzero"`
 	Body      string          `json:"body,omitzero"`
-	Data      input.Raw       `json:"data" doc:"Depends on the kind. A leaderboard item has board, period, endsAt, rank and score; a reward item has rule; a likes item has count and likers."`
+	Data      input.Raw       `json:"data" doc:"Depends on the kind. A leaderboard item has board, period, endsAt, rank and score; an activity item has activity, cycle, and either milestone or board, day and rank; a reward item has rule; a likes item has count and likers."`
 	Rewards   []wallet.Amount `json:"rewards"`
 	CreatedAt time.Time       `json:"createdAt"`
 	ExpiresAt *time.Time      `json:"expiresAt,omitzero"`

@@ -19,6 +19,16 @@ type ID [16]byte
 // New returns a version 7 UUID, whose time order keeps index inserts local.
 func New() ID { return ID(uuid.Must(uuid.NewV7())) }
 
+// NewAt returns an ID that cannot be told from one that New made at that time.
+func NewAt(t time.Time) ID {
+	made := New()
+	binary.BigEndian.PutUint64(made[:], uint64(t.UnixMilli())<<16|0x7000|uint64(t.Nanosecond()%1e6>>8))
+	return made
+}
+
+// Time returns when New made the ID, to the millisecond.
+func (i ID) Time() time.Time { return time.UnixMilli(int64(binary.BigEndian.Uint64(i[:]) >> 16)) }
+
 // Last returns the ID that sorts after every other.
 func Last() ID { return ID(uuid.Max) }
 

@@ -63,7 +63,14 @@ type question struct {
 
 // NewFollower returns a follower, whose goroutines live only while there is work.
 func NewFollower(source Source, shared *Redis, monitor Monitor) *Follower {
-	f := &Follower{source: source, shared: shared, standby: &standby{source: source, fields: shared.fields}, monitor: monitor}
+	f := &Follower{source: source, shared: shared, standby: &standby{source: source, fields: shared.fields, keep: standbyFor}, monitor: monitor}
+	f.questions = batch.New(batch.Config[question, []Answer]{Run: f.answerBatch, Size: question.weight})
+	return f
+}
+
+// NewLocalFollower returns a follower whose index is in this process, until it goes unused for as long as logs last.
+func NewLocalFollower(source Source, fields int) *Follower {
+	f := &Follower{source: source, standby: &standby{source: source, fields: fields, keep: loadTimeout}}
 	f.questions = batch.New(batch.Config[question, []Answer]{Run: f.answerBatch, Size: question.weight})
 	return f
 }
@@ -130,6 +137,9 @@ func (f *Follower) answerBatch(ctx context.Context, questions []question) ([]bat
 }
 
 func (f *Follower) answer(ctx context.Context, request Request, want Position, askers int) ([]Answer, error) {
+	if f.shared == nil {
+		return f.standby.answer(ctx, request, want)
+	}
 	// A standby that has been freed is not worth loading again for a failure of long ago.
 	if !f.unready.Load() || !f.standby.isHeld() {
 		answers, err := pursuit{f.source, f.shared, redisChunk, f.worthWaitingFor(want)}.answer(ctx, request, want)

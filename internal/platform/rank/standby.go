@@ -17,6 +17,7 @@ const (
 type standby struct {
 	source Source
 	fields int
+	keep   time.Duration
 	store  atomic.Pointer[Memory]
 	// release frees the store once it has gone unused for a while.
 	release *time.Timer
@@ -31,7 +32,7 @@ func (s *standby) answer(ctx context.Context, request Request, want Position) ([
 	if s.release != nil {
 		s.release.Stop()
 	}
-	defer func() { s.release = time.AfterFunc(standbyFor, s.free) }()
+	defer func() { s.release = time.AfterFunc(s.keep, s.free) }()
 	store := s.store.Load()
 	if store == nil {
 		store = NewMemory(s.fields)

@@ -1,0 +1,59 @@
+package activity
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/guildhall/guildhall/internal/db"
+	"github.com/guildhall/guildhall/internal/ops/privacy"
+	"github.com/guildhall/guildhall/internal/platform/id"
+	"github.com/guildhall/guildhall/internal/platform/pg"
+)
+
+const (
+	keepSettled = 30 * day
+	purgeChunk  = 10_000
+)
+
+// cleanUp keeps instances, groups and entries, by which a player's times of taking part are counted.
+func (s *Service) cleanUp(ctx context.Context) error {
+	q := db.New(s.frame.DB.Main)
+	old, err := q.InstancesToPurge(ctx, db.InstancesToPurgeParams{Now: s.frame.Clock.Now(), Seconds: keepSettled.Seconds()})
+	for _, instance := range old {
+		for deleted := int64(1); err == nil && deleted > 0; {
+			deleted, err = q.InstancePurgeSome(ctx, db.InstancePurgeSomeParams{InstanceID: instance, Most: purgeChunk})
+		}
+		if err == nil {
+			err = q.InstancePurgeSettlements(ctx, instance)
+		}
+	}
+	if err != nil {
+		return fmt.Errorf("delete the data of old cycles: %w", err)
+	}
+	return nil
+}
+
+func (s *Service) declarePrivacy() {
+	const (
+		ownGroups = "group_id = ANY(array(SELECT e.group_id FROM activity_entries e WHERE e.player_id = $1))"
+		ownBoards = "(settlement_id, group_id) IN (SELECT r.settlement_id, r.group_id FROM activity_results r WHERE r." + ownGroups + ")"
+	)
+	// Deletion takes the last first, and finds them all by the entries.
+	s.frame.Personal.Declare(
+		privacy.Rule{Table: "activity_entries", Section: "activities", Order: "activity, cycle", Columns: []string{"activity", "cycle", "number", "starts_at"}},
+		privacy.Rule{Table: "activity_standings", Match: ownBoards + " AND player_id = $1", Section: "activityRanks", Order: "settlement_id", Columns: []string{
+			"(SELECT s.board FROM activity_settlements s WHERE s.id = settlement_id) AS board", "rank",
+		}},
+		privacy.Rule{Table: "activity_likes"},
+		privacy.Rule{Table: "activity_bot_steps", Kept: "Only bots have any, and they go with their cycle."},
+		privacy.Rule{Table: "activity_bots"},
+		privacy.Rule{Table: "activity_rows", Match: "bot AND player_id = $1"},
+		privacy.Rule{
+			Table: "activity_rows", Match: ownGroups + " AND player_id = $1", Section: "activityData", Order: "group_id, day",
+			Columns: []string{"activity", "cycle", "nullif(day, '9999-12-31') AS day", "data"},
+			Before: func(ctx context.Context, tx *pg.Tx, player id.ID) error {
+				return db.New(tx).ActivityRanksReview(ctx, []id.ID{player})
+			},
+		},
+	)
+}

@@ -1,0 +1,60 @@
+package activity_test
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/guildhall/guildhall/internal/platform/pg"
+)
+
+const (
+	twoBoards = week + `,"boards":[{"name":"total","sort":[{"field":"score"},{"field":"lap","order":"asc"}]},{"name":"today","kind":"daily",` + byScore + "}]"
+	indexes   = "pg_index WHERE indexrelid::regclass::text LIKE 'activity_board_%' AND indisvalid"
+)
+
+func TestPagesAreReadFromTheirIndexUnderAnyPlan(t *testing.T) {
+	g := launch(t, twoBoards, withWorker)
+	g.Await(2, indexes) // Publishing prompts the job.
+	g.AddPlayers(3000)
+	g.Exec(`INSERT INTO activity_rows SELECT 1, id, 1, 1, 1, day, false, 'race', jsonb_build_object('score', row_number() OVER ()), '{}'
+		FROM players, unnest('{9999-12-31,2027-01-04}'::date[]) day; ANALYZE`)
+	for _, board := range []string{"total", "today"} {
+		for _, mode := range []string{"force_generic_plan", "force_custom_plan"} {
+			pages, index := g.App().Features.Activities.Statement("race", board)
+			plan, err := pg.InTxValue(t.Context(), g.App().DB.Main, func(tx *pg.Tx) ([]string, error) {
+				if _, err := tx.Exec(t.Context(), "SET LOCAL plan_cache_mode = "+mode+"; PREPARE "+board+mode+" AS "+pages); err != nil {
+					return nil, err
+				}
+				rows, _ := tx.Query(t.Context(), "EXPLAIN EXECUTE "+board+mode+"(now(), '{1}', '{1}', '{2027-01-04}', '{0}', '{101}')")
+				return pgx.CollectRows(rows, pgx.RowTo[string])
+			})
+			require.NoError(t, err)
+			assert.Contains(t, strings.Join(plan, "\n"), "Index Scan using "+index, mode)
+			assert.NotContains(t, strings.Join(plan, "\n"), "Sort", mode)
+		}
+	}
+}
+
+func TestIndexesAreRebuiltIfInvalidAndDroppedWhenNothingNeedsThem(t *testing.T) {
+	g := launch(t, twoBoards, withWorker)
+	entrants(g, 1)
+	g.RunJob("activities.index")
+	g.Exec("UPDATE pg_index SET indisvalid = false WHERE indexrelid IN (SELECT indexrelid FROM " + indexes + ")")
+	g.RunJob("activities.index")
+	assert.Equal(t, 2, g.Count(indexes))
+
+	g.Set("activity/race", "{"+week+`,"boards":[{"name":"total","sort":[{"field":"stars"}]}]}`)
+	g.RunJob("activities.index")
+	assert.Equal(t, 3, g.Count(indexes), "the running cycle still needs its own")
+	g.Advance("168h")
+	g.RunJob("activities.settle")
+	g.RunJob("activities.index")
+	assert.Equal(t, 1, g.Count(indexes))
+	g.Ops.Delete("/ops/v1/config/activity/race").OK()
+	g.RunJob("activities.index")
+	assert.Zero(t, g.Count(indexes))
+}

@@ -1,0 +1,64 @@
+package console
+
+import (
+	"net/url"
+	"slices"
+	"strconv"
+	"time"
+
+	"github.com/guildhall/guildhall/internal/game/activity"
+	"github.com/guildhall/guildhall/internal/http/console/chart"
+	"github.com/guildhall/guildhall/internal/platform/clock"
+)
+
+const (
+	weeksShown = 6
+	botsListed = 10
+)
+
+// calendarDay is one cell of the calendar, with the cycles that run on it.
+type calendarDay struct {
+	date   time.Time
+	today  bool
+	cycles []activity.Slot
+}
+
+func (v *visit) activities() error {
+	timetable, err := run(v, v.Activities.Calendar, struct{}{})
+	if err != nil {
+		return err
+	}
+	today := v.Calendar.Day(v.Clock.Now())
+	days := make([]calendarDay, 7*weeksShown)
+	for i := range days {
+		date := today.AddDate(0, 0, i+1-clock.Weekday(today))
+		from, to := clock.DayStart(date, v.zone()), clock.DayStart(date.AddDate(0, 0, 1), v.zone())
+		days[i] = calendarDay{date, date.Equal(today), slices.DeleteFunc(slices.Clone(timetable.Cycles), func(c activity.Slot) bool {
+			return !c.StartsAt.Before(to) || !c.EndsAt.After(from)
+		})}
+	}
+	return v.show("Activities", activitiesPage(v, slices.Collect(slices.Chunk(days, 7)), timetable.Cycles))
+}
+
+func (v *visit) cycleHref(c activity.Slot) string {
+	return v.href("/tables/activity-instances/row", url.Values{"id": {strconv.FormatInt(c.ID, 10)}})
+}
+
+func (v *visit) previewActivity(e *editor) error {
+	if e.kind.Name != activity.Kind {
+		return nil
+	}
+	outlook, err := run(v, v.Activities.Preview, activity.Proposal{Name: e.name, Value: e.value})
+	if err == nil {
+		e.outlook = &outlook
+	}
+	return err
+}
+
+func curveChart(curves activity.Curves, zone *time.Location) chart.Chart {
+	best, middle, worst, i := curves.Values[0], curves.Values[len(curves.Values)/2], curves.Values[len(curves.Values)-1], -1
+	return chart.Of(chart.Lines, curves.Times, func(at time.Time) (string, []float64) {
+		i++
+		return at.In(zone).Format("Jan 2 15:04"), []float64{float64(best[i]), float64(middle[i]), float64(worst[i])}
+	}, "First", "Middle", "Last")
+}
