@@ -20,7 +20,8 @@ FROM (
            unnest($4::text[]) AS activity, unnest($5::bigint[]) AS cycle
 ) w
 WHERE coalesce(
-    (SELECT e.group_id = w.group_id FROM activity_entries e WHERE e.player_id = w.target_id AND e.activity = w.activity COLLATE "C" AND e.cycle = w.cycle),
+    (SELECT e.group_id = w.group_id AND (e.ends_at IS NULL OR e.ends_at > $6::timestamptz) FROM activity_entries e
+     WHERE e.player_id = w.target_id AND e.activity = w.activity COLLATE "C" AND e.cycle = w.cycle),
     (SELECT true FROM activity_rows r WHERE r.group_id = w.group_id AND r.player_id = w.target_id AND r.day = '9999-12-31')
 )
 ON CONFLICT DO NOTHING
@@ -33,9 +34,10 @@ type ActivityLikesInsertParams struct {
 	Targets    []id.ID
 	Activities []string
 	Cycles     []int64
+	Now        time.Time
 }
 
-// Returns the likes that are new and whose target is in the group, as a player who has entered or as a bot.
+// Returns the likes that are new and whose target is in the group, as a player whose run lasts or as a bot.
 func (q *Queries) ActivityLikesInsert(ctx context.Context, arg ActivityLikesInsertParams) ([]ActivityLike, error) {
 	rows, err := q.db.Query(ctx, activityLikesInsert,
 		arg.Players,
@@ -43,6 +45,7 @@ func (q *Queries) ActivityLikesInsert(ctx context.Context, arg ActivityLikesInse
 		arg.Targets,
 		arg.Activities,
 		arg.Cycles,
+		arg.Now,
 	)
 	if err != nil {
 		return nil, err
@@ -144,14 +147,16 @@ func (q *Queries) ActivityRowsGet(ctx context.Context, arg ActivityRowsGetParams
 const activityRowsShownAfter = `-- name: ActivityRowsShownAfter :many
 SELECT r.player_id, r.created_us, r.data, r.marks FROM activity_rows r
 WHERE r.group_id = $1 AND r.player_id > coalesce($2::uuid, '00000000-0000-0000-0000-000000000000') AND r.day = $3
-  AND r.player_id NOT IN (SELECT b.player_id FROM bans b WHERE b.level <> 'mute' AND b.lifted_at IS NULL AND (b.ends_at IS NULL OR b.ends_at > $4::timestamptz))
-ORDER BY r.group_id, r.player_id LIMIT $5::int
+  AND (r.created_us > 0 OR jsonb_exists_any(r.data, $4::text[]))
+  AND r.player_id NOT IN (SELECT b.player_id FROM bans b WHERE b.level <> 'mute' AND b.lifted_at IS NULL AND (b.ends_at IS NULL OR b.ends_at > $5::timestamptz))
+ORDER BY r.group_id, r.player_id LIMIT $6::int
 `
 
 type ActivityRowsShownAfterParams struct {
 	GroupID int64
 	After   id.ID
 	Day     time.Time
+	Fields  []string
 	Now     time.Time
 	Most    int32
 }
@@ -168,6 +173,7 @@ func (q *Queries) ActivityRowsShownAfter(ctx context.Context, arg ActivityRowsSh
 		arg.GroupID,
 		arg.After,
 		arg.Day,
+		arg.Fields,
 		arg.Now,
 		arg.Most,
 	)
@@ -197,13 +203,15 @@ func (q *Queries) ActivityRowsShownAfter(ctx context.Context, arg ActivityRowsSh
 const activityRowsShownOf = `-- name: ActivityRowsShownOf :many
 SELECT r.player_id, r.created_us, r.data, r.marks FROM unnest($1::uuid[]) AS wanted (id)
 JOIN LATERAL (SELECT group_id, player_id, cycle, version, created_us, day, bot, activity, data, marks FROM activity_rows c WHERE c.group_id = $2 AND c.player_id = wanted.id AND c.day = $3 LIMIT 1) r ON true
-WHERE (SELECT true FROM bans b WHERE b.player_id = wanted.id AND b.level <> 'mute' AND b.lifted_at IS NULL AND (b.ends_at IS NULL OR b.ends_at > $4::timestamptz) LIMIT 1) IS NULL
+WHERE (r.created_us > 0 OR jsonb_exists_any(r.data, $4::text[]))
+  AND (SELECT true FROM bans b WHERE b.player_id = wanted.id AND b.level <> 'mute' AND b.lifted_at IS NULL AND (b.ends_at IS NULL OR b.ends_at > $5::timestamptz) LIMIT 1) IS NULL
 `
 
 type ActivityRowsShownOfParams struct {
 	Players []id.ID
 	GroupID int64
 	Day     time.Time
+	Fields  []string
 	Now     time.Time
 }
 
@@ -219,6 +227,7 @@ func (q *Queries) ActivityRowsShownOf(ctx context.Context, arg ActivityRowsShown
 		arg.Players,
 		arg.GroupID,
 		arg.Day,
+		arg.Fields,
 		arg.Now,
 	)
 	if err != nil {
@@ -258,7 +267,8 @@ WITH open AS MATERIALIZED (
     LEFT JOIN open ON open.id = w.group_id
     ORDER BY w.group_id, w.player_id, w.day
     ON CONFLICT (group_id, player_id, day) DO UPDATE
-    SET version = CASE WHEN r.version + 1 = excluded.version THEN excluded.version ELSE -1 END, data = excluded.data, marks = excluded.marks
+    SET version = CASE WHEN r.version + 1 = excluded.version THEN excluded.version ELSE -1 END,
+        created_us = excluded.created_us, data = excluded.data, marks = excluded.marks
     RETURNING group_id, player_id
 )
 SELECT rank_log_append(written.group_id, array_agg(written.player_id)) FROM written WHERE written.group_id = ANY($1::bigint[])
@@ -298,8 +308,7 @@ func (q *Queries) ActivityRowsStore(ctx context.Context, arg ActivityRowsStorePa
 }
 
 const activityRuns = `-- name: ActivityRuns :many
-SELECT w.position::int AS position, e.number, e.starts_at, e.ends_at, g.id AS group_id, g.name, g.closed, g.open_day, g.instance_id,
-       (SELECT i.revision FROM activity_instances i WHERE i.id = g.instance_id)::bigint AS revision,
+SELECT w.position::int AS position, e.number, e.starts_at, e.ends_at, g.id AS group_id, g.name, g.closed, g.open_day, g.instance_id, g.revision,
        r.days::date[] AS days, r.versions::bigint[] AS versions, r.created_us::bigint[] AS created_us, r.data::jsonb[] AS data, r.marks::jsonb[] AS marks
 FROM (
     SELECT unnest($1::uuid[]) AS player_id, unnest($2::text[]) AS activity, unnest($3::bigint[]) AS cycle,
@@ -310,7 +319,10 @@ JOIN LATERAL (
     WHERE c.player_id = w.player_id AND c.activity = w.activity COLLATE "C" AND c.cycle BETWEEN w.cycle AND coalesce(nullif(w.cycle, 0), 9e18::bigint)
     ORDER BY c.cycle DESC LIMIT 1
 ) e ON true
-JOIN LATERAL (SELECT id, instance_id, key, name, members, starts_at, ends_at, open_day, closed, wants_bots FROM activity_groups c WHERE c.id = e.group_id LIMIT 1) g ON true
+JOIN LATERAL (
+    SELECT c.id, c.name, c.closed, c.open_day, c.instance_id, (SELECT i.revision FROM activity_instances i WHERE i.id = c.instance_id)::bigint AS revision
+    FROM activity_groups c WHERE c.id = e.group_id LIMIT 1
+) g ON true
 JOIN LATERAL (
     SELECT array_agg(x.day) AS days, array_agg(x.version) AS versions, array_agg(x.created_us) AS created_us, array_agg(x.data) AS data, array_agg(x.marks) AS marks
     FROM (SELECT group_id, player_id, cycle, version, created_us, day, bot, activity, data, marks FROM activity_rows c WHERE c.group_id = e.group_id AND c.player_id = w.player_id ORDER BY c.day DESC LIMIT 3) x
@@ -834,7 +846,7 @@ func (q *Queries) InstanceCancel(ctx context.Context, arg InstanceCancelParams) 
 }
 
 const instanceGet = `-- name: InstanceGet :one
-SELECT id, activity, cycle, round, starts_at, ends_at, template, revision, cancelled_at, settled_at, purged FROM activity_instances WHERE id = $1
+SELECT id, activity, cycle, round, starts_at, ends_at, template, revision, cancelled_at, settled_at, purged, emptied FROM activity_instances WHERE id = $1
 `
 
 func (q *Queries) InstanceGet(ctx context.Context, argID int64) (ActivityInstance, error) {
@@ -852,12 +864,13 @@ func (q *Queries) InstanceGet(ctx context.Context, argID int64) (ActivityInstanc
 		&i.CancelledAt,
 		&i.SettledAt,
 		&i.Purged,
+		&i.Emptied,
 	)
 	return i, err
 }
 
 const instanceLock = `-- name: InstanceLock :one
-SELECT id, activity, cycle, round, starts_at, ends_at, template, revision, cancelled_at, settled_at, purged FROM activity_instances WHERE id = $1 FOR NO KEY UPDATE
+SELECT id, activity, cycle, round, starts_at, ends_at, template, revision, cancelled_at, settled_at, purged, emptied FROM activity_instances WHERE id = $1 FOR NO KEY UPDATE
 `
 
 // Entering, closing and patching take turns on it.
@@ -876,6 +889,7 @@ func (q *Queries) InstanceLock(ctx context.Context, argID int64) (ActivityInstan
 		&i.CancelledAt,
 		&i.SettledAt,
 		&i.Purged,
+		&i.Emptied,
 	)
 	return i, err
 }
@@ -907,7 +921,7 @@ func (q *Queries) InstancePatch(ctx context.Context, arg InstancePatchParams) er
 }
 
 const instancesAhead = `-- name: InstancesAhead :many
-SELECT id, activity, cycle, round, starts_at, ends_at, template, revision, cancelled_at, settled_at, purged FROM activity_instances WHERE settled_at IS NULL AND starts_at > $1
+SELECT id, activity, cycle, round, starts_at, ends_at, template, revision, cancelled_at, settled_at, purged, emptied FROM activity_instances WHERE settled_at IS NULL AND starts_at > $1
 `
 
 func (q *Queries) InstancesAhead(ctx context.Context, now time.Time) ([]ActivityInstance, error) {
@@ -931,6 +945,7 @@ func (q *Queries) InstancesAhead(ctx context.Context, now time.Time) ([]Activity
 			&i.CancelledAt,
 			&i.SettledAt,
 			&i.Purged,
+			&i.Emptied,
 		); err != nil {
 			return nil, err
 		}

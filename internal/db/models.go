@@ -81,6 +81,7 @@ type ActivityInstance struct {
 	CancelledAt *time.Time
 	SettledAt   *time.Time
 	Purged      bool
+	Emptied     bool
 }
 
 type ActivityLike struct {
@@ -90,17 +91,17 @@ type ActivityLike struct {
 }
 
 type ActivitySettlement struct {
-	ID         int64
-	InstanceID int64
-	Board      string
-	Day        time.Time
-	ClosedAt   time.Time
-	Rewards    []byte
-	ReviewTop  int64
-	State      string
-	Entries    int64
-	AfterGroup int64
-	AfterRank  int64
+	ID          int64
+	InstanceID  int64
+	Board       string
+	Day         time.Time
+	ClosedAt    time.Time
+	Rewards     []byte
+	ReviewTop   int64
+	State       string
+	Entries     int64
+	AfterGroup  int64
+	AfterPlayer id.ID
 }
 
 type Approval struct {

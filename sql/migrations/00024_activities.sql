@@ -18,7 +18,8 @@ CREATE TABLE activity_instances (
     revision     bigint NOT NULL DEFAULT 1,
     cancelled_at timestamptz,
     settled_at   timestamptz,
-    purged       boolean NOT NULL DEFAULT false,
+    purged       boolean NOT NULL DEFAULT false, -- The deletion of its data has begun,
+    emptied      boolean NOT NULL DEFAULT false, -- and ended.
     UNIQUE (activity, cycle)
 );
 CREATE INDEX activity_instances_live ON activity_instances (starts_at) WHERE settled_at IS NULL;
@@ -59,6 +60,7 @@ CREATE TABLE activity_rows (
     cycle      bigint NOT NULL,
     -- A write that has not read the last version, or whose group or day has closed, sets -1.
     version    bigint NOT NULL CONSTRAINT activity_rows_current CHECK (version > 0),
+    -- The stamp of the client's first write. At 0, as by a like or a bot, the row is only on the boards that sort by one of its keys.
     created_us bigint NOT NULL,
     day        date NOT NULL,
     bot        boolean NOT NULL,
@@ -115,7 +117,7 @@ CREATE TABLE activity_settlements (
     entries      bigint NOT NULL DEFAULT 0,
     -- The last standing that this state has dealt with.
     after_group  bigint NOT NULL DEFAULT 0,
-    after_rank   bigint NOT NULL DEFAULT 0
+    after_player uuid
 );
 CREATE INDEX activity_settlements_instance ON activity_settlements (instance_id);
 CREATE INDEX activity_settlements_open ON activity_settlements (id) WHERE state <> 'settled';

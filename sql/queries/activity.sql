@@ -52,8 +52,7 @@ UPDATE activity_instances i SET cancelled_at = @now::timestamptz, revision = rev
 
 -- The player's entry in the named cycle or else their last, with the row of the whole cycle and those of its last two days.
 -- name: ActivityRuns :many
-SELECT w.position::int AS position, e.number, e.starts_at, e.ends_at, g.id AS group_id, g.name, g.closed, g.open_day, g.instance_id,
-       (SELECT i.revision FROM activity_instances i WHERE i.id = g.instance_id)::bigint AS revision,
+SELECT w.position::int AS position, e.number, e.starts_at, e.ends_at, g.id AS group_id, g.name, g.closed, g.open_day, g.instance_id, g.revision,
        r.days::date[] AS days, r.versions::bigint[] AS versions, r.created_us::bigint[] AS created_us, r.data::jsonb[] AS data, r.marks::jsonb[] AS marks
 FROM (
     SELECT unnest(@players::uuid[]) AS player_id, unnest(@activities::text[]) AS activity, unnest(@cycles::bigint[]) AS cycle,
@@ -64,7 +63,10 @@ JOIN LATERAL (
     WHERE c.player_id = w.player_id AND c.activity = w.activity COLLATE "C" AND c.cycle BETWEEN w.cycle AND coalesce(nullif(w.cycle, 0), 9e18::bigint)
     ORDER BY c.cycle DESC LIMIT 1
 ) e ON true
-JOIN LATERAL (SELECT * FROM activity_groups c WHERE c.id = e.group_id LIMIT 1) g ON true
+JOIN LATERAL (
+    SELECT c.id, c.name, c.closed, c.open_day, c.instance_id, (SELECT i.revision FROM activity_instances i WHERE i.id = c.instance_id)::bigint AS revision
+    FROM activity_groups c WHERE c.id = e.group_id LIMIT 1
+) g ON true
 JOIN LATERAL (
     SELECT array_agg(x.day) AS days, array_agg(x.version) AS versions, array_agg(x.created_us) AS created_us, array_agg(x.data) AS data, array_agg(x.marks) AS marks
     FROM (SELECT * FROM activity_rows c WHERE c.group_id = e.group_id AND c.player_id = w.player_id ORDER BY c.day DESC LIMIT 3) x
@@ -107,13 +109,14 @@ WITH open AS MATERIALIZED (
     LEFT JOIN open ON open.id = w.group_id
     ORDER BY w.group_id, w.player_id, w.day
     ON CONFLICT (group_id, player_id, day) DO UPDATE
-    SET version = CASE WHEN r.version + 1 = excluded.version THEN excluded.version ELSE -1 END, data = excluded.data, marks = excluded.marks
+    SET version = CASE WHEN r.version + 1 = excluded.version THEN excluded.version ELSE -1 END,
+        created_us = excluded.created_us, data = excluded.data, marks = excluded.marks
     RETURNING group_id, player_id
 )
 SELECT rank_log_append(written.group_id, array_agg(written.player_id)) FROM written WHERE written.group_id = ANY(@logged::bigint[])
 GROUP BY written.group_id ORDER BY written.group_id;
 
--- Returns the likes that are new and whose target is in the group, as a player who has entered or as a bot.
+-- Returns the likes that are new and whose target is in the group, as a player whose run lasts or as a bot.
 -- name: ActivityLikesInsert :many
 INSERT INTO activity_likes (player_id, group_id, target_id)
 SELECT w.player_id, w.group_id, w.target_id
@@ -122,7 +125,8 @@ FROM (
            unnest(@activities::text[]) AS activity, unnest(@cycles::bigint[]) AS cycle
 ) w
 WHERE coalesce(
-    (SELECT e.group_id = w.group_id FROM activity_entries e WHERE e.player_id = w.target_id AND e.activity = w.activity COLLATE "C" AND e.cycle = w.cycle),
+    (SELECT e.group_id = w.group_id AND (e.ends_at IS NULL OR e.ends_at > @now::timestamptz) FROM activity_entries e
+     WHERE e.player_id = w.target_id AND e.activity = w.activity COLLATE "C" AND e.cycle = w.cycle),
     (SELECT true FROM activity_rows r WHERE r.group_id = w.group_id AND r.player_id = w.target_id AND r.day = '9999-12-31')
 )
 ON CONFLICT DO NOTHING
@@ -134,13 +138,15 @@ SELECT seq, mark FROM rank_log WHERE period_id = @group_id ORDER BY period_id DE
 -- name: ActivityRowsShownAfter :many
 SELECT r.player_id, r.created_us, r.data, r.marks FROM activity_rows r
 WHERE r.group_id = @group_id AND r.player_id > coalesce(sqlc.narg(after)::uuid, '00000000-0000-0000-0000-000000000000') AND r.day = @day
+  AND (r.created_us > 0 OR jsonb_exists_any(r.data, @fields::text[]))
   AND r.player_id NOT IN (SELECT b.player_id FROM bans b WHERE b.level <> 'mute' AND b.lifted_at IS NULL AND (b.ends_at IS NULL OR b.ends_at > @now::timestamptz))
 ORDER BY r.group_id, r.player_id LIMIT @most::int;
 
 -- name: ActivityRowsShownOf :many
 SELECT r.player_id, r.created_us, r.data, r.marks FROM unnest(@players::uuid[]) AS wanted (id)
 JOIN LATERAL (SELECT * FROM activity_rows c WHERE c.group_id = @group_id AND c.player_id = wanted.id AND c.day = @day LIMIT 1) r ON true
-WHERE (SELECT true FROM bans b WHERE b.player_id = wanted.id AND b.level <> 'mute' AND b.lifted_at IS NULL AND (b.ends_at IS NULL OR b.ends_at > @now::timestamptz) LIMIT 1) IS NULL;
+WHERE (r.created_us > 0 OR jsonb_exists_any(r.data, @fields::text[]))
+  AND (SELECT true FROM bans b WHERE b.player_id = wanted.id AND b.level <> 'mute' AND b.lifted_at IS NULL AND (b.ends_at IS NULL OR b.ends_at > @now::timestamptz) LIMIT 1) IS NULL;
 
 -- Has the rank indexes read these players' rows again.
 -- name: ActivityRanksReview :exec

@@ -31,18 +31,19 @@ SELECT s.id FROM activity_settlements s WHERE s.instance_id = @instance_id AND s
 SELECT * FROM activity_settlements WHERE id = @id FOR NO KEY UPDATE;
 
 -- name: SettlementAdvance :exec
-UPDATE activity_settlements SET state = @state, entries = @entries, after_group = @after_group, after_rank = @after_rank WHERE id = @id;
+UPDATE activity_settlements SET state = @state, entries = @entries, after_group = @after_group, after_player = @after_player WHERE id = @id;
 
 -- name: SettlementGroups :many
 SELECT group_id FROM activity_results WHERE settlement_id = @settlement_id;
 
--- A standing that was frozen while its player was being deleted can outlive them.
+-- In the order of the inbox's indexes, which takes a third off the time. A standing that was frozen while its player was being deleted can outlive them.
 -- name: StandingsToPay :many
 SELECT s.group_id, s.rank, s.player_id, (s.lapsed OR (SELECT true FROM deleted_players gone WHERE gone.player_id = s.player_id) IS NOT NULL)::boolean AS lapsed
 FROM activity_standings s
-WHERE s.settlement_id = @settlement_id AND (s.settlement_id, s.group_id, s.rank) > (@settlement_id, @after_group::bigint, @after_rank::bigint)
+WHERE s.settlement_id <= @settlement_id -- With =, the scan would start at the first standing.
+  AND (s.settlement_id, s.group_id, s.player_id) > (@settlement_id, @after_group::bigint, sqlc.narg(after_player)::uuid)
   AND s.rank BETWEEN @from_rank::bigint AND @to_rank::bigint
-ORDER BY s.settlement_id, s.group_id, s.rank LIMIT @most::int;
+ORDER BY s.settlement_id, s.group_id, s.player_id LIMIT @most::int;
 
 -- name: StandingsInReview :one
 SELECT count(*) FROM activity_standings WHERE settlement_id = @settlement_id AND rank <= @review_top::bigint AND NOT lapsed;
@@ -70,12 +71,12 @@ WHERE r.group_id = @group_id AND r.board = @board AND r.day = @day AND t.state <
 -- name: ResultStandings :many
 SELECT s.rank, s.player_id, r.data FROM activity_standings s
 JOIN LATERAL (SELECT c.data FROM activity_rows c WHERE c.group_id = s.group_id AND c.player_id = s.player_id AND c.day = @day LIMIT 1) r ON true
-WHERE s.settlement_id = @settlement_id AND s.group_id = @group_id AND s.rank BETWEEN @from_rank::bigint AND @to_rank::bigint ORDER BY s.rank;
+WHERE s.settlement_id = @settlement_id AND s.group_id = @group_id AND s.rank >= @from_rank::bigint ORDER BY s.settlement_id, s.group_id, s.rank LIMIT @most::int;
 
 -- The mark comes first, so that no invariant sees a part of the data. An instance is listed until all of it is gone.
 -- name: InstancesToPurge :many
 UPDATE activity_instances i SET purged = true, revision = revision + CASE WHEN purged THEN 0 ELSE 1 END
-WHERE i.settled_at + make_interval(secs => @seconds::float8) < @now::timestamptz AND (NOT i.purged OR EXISTS (SELECT FROM activity_settlements s WHERE s.instance_id = i.id))
+WHERE i.settled_at + make_interval(secs => @seconds::float8) < @now::timestamptz AND NOT i.emptied
 RETURNING i.id;
 
 -- name: InstancePurgeSome :one
@@ -98,7 +99,8 @@ WITH own AS MATERIALIZED (
 SELECT ((SELECT count(*) FROM data) + (SELECT count(*) FROM standings) + (SELECT count(*) FROM likes) + (SELECT count(*) FROM steps) + (SELECT count(*) FROM walks))::bigint;
 
 -- name: InstancePurgeSettlements :exec
-WITH gone AS (DELETE FROM activity_settlements s WHERE s.instance_id = @instance_id RETURNING s.id)
+WITH gone AS (DELETE FROM activity_settlements s WHERE s.instance_id = @instance_id RETURNING s.id),
+    done AS (UPDATE activity_instances i SET emptied = true WHERE i.id = @instance_id)
 DELETE FROM activity_results r WHERE r.settlement_id IN (SELECT id FROM gone);
 
 -- name: CheckActivityPrizes :many
@@ -110,8 +112,8 @@ WITH settlements AS (
     FROM settlements s CROSS JOIN jsonb_array_elements(s.rewards) tier
     JOIN activity_standings t ON t.settlement_id = s.id AND t.rank BETWEEN (tier->>'fromRank')::bigint AND (tier->>'toRank')::bigint
     WHERE NOT t.lapsed AND CASE
-        WHEN t.rank > s.review_top THEN s.state <> 'paying' OR (t.group_id, t.rank) <= (s.after_group, s.after_rank)
-        ELSE s.state = 'settled' OR s.state = 'releasing' AND (t.group_id, t.rank) <= (s.after_group, s.after_rank)
+        WHEN t.rank > s.review_top THEN s.state <> 'paying' OR (t.group_id, t.player_id) <= (s.after_group, s.after_player)
+        ELSE s.state = 'settled' OR s.state = 'releasing' AND (t.group_id, t.player_id) <= (s.after_group, s.after_player)
     END AND t.player_id NOT IN (SELECT gone.player_id FROM deleted_players gone)
 ), sent AS (
     SELECT i.player_id, i.source, i.rewards FROM inbox_items i WHERE i.source IN (SELECT source FROM settlements)

@@ -7,7 +7,6 @@ package activity
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"slices"
 	"sync"
 	"time"
@@ -114,7 +113,7 @@ func New(frame game.Frame, with Parts, monitor rank.Monitor) *Service {
 		}, []string{"deed"}),
 	}
 	s.templates = settings.Declare(frame.Settings, settings.Spec[Template]{
-		Kind: Kind, Summary: "A competition for a limited time", Prepare: prepare, Refers: s.refers, Changed: s.changed, Gives: gives,
+		Kind: Kind, Summary: "A competition for a limited time", Prepare: prepare, Refers: s.refers, Changed: s.changed, Gives: s.gives,
 		WhenPaused: "Nobody enters, writes or likes, its bots stand still, and nothing is settled. Its time runs on, and boards can be read.",
 	})
 	s.scheduling = frame.Jobs.Sweep("activities.schedule", "Prepares the next cycles of activities", s.schedule)
@@ -123,12 +122,13 @@ func New(frame game.Frame, with Parts, monitor rank.Monitor) *Service {
 	s.settling = frame.Jobs.Sweep("activities.settle", "Ranks the boards that have ended, and sends their prizes", s.settleDue)
 	frame.Jobs.Every("activities.clean-up", "Deletes the data of cycles that were settled over 30 days ago", time.Hour, s.cleanUp)
 
-	byPlayer := func(ref Ref) id.ID { return ref.Player }
 	s.runs = batch.New(batch.Config[Ref, *Run]{Run: plainly(s, s.readRuns)})
 	s.cycles = batch.New(batch.Config[Ref, *Run]{Run: plainly(s, s.findCycles)})
 	s.entries = batch.New(batch.Config[entering, *Run]{Run: batch.InTx(frame.DB.Batch, s.enter), Key: func(e entering) id.ID { return e.player }})
-	s.writes = batch.New(batch.Config[Write, Written]{Run: untilCurrent(s.write), Key: func(w Write) id.ID { return byPlayer(w.Ref) }, Size: func(w Write) int { return len(w.Data) }})
-	s.likes = batch.New(batch.Config[liking, struct{}]{Run: untilCurrent(batch.InTx(frame.DB.Batch, s.like)), Key: func(l liking) id.ID { return byPlayer(l.Ref) }})
+	s.writes = batch.New(batch.Config[Write, Written]{
+		Run: untilCurrent(s.write), Key: func(w Write) id.ID { return w.Player }, Size: func(w Write) int { return len(w.Data) }, Workers: 2, Crowd: 24,
+	})
+	s.likes = batch.New(batch.Config[liking, struct{}]{Run: untilCurrent(batch.InTx(frame.DB.Batch, s.like)), Key: func(l liking) id.ID { return l.Player }})
 	s.pages = batch.New(batch.Config[pageRequest, []Entry]{Run: s.readPages})
 	s.lists = batch.New(batch.Config[id.ID, []Offer]{Run: s.list})
 	s.declareOperations()
@@ -166,29 +166,6 @@ func (s *Service) refers(t *Template, all *settings.Snapshot) error {
 	}
 	_, err := s.compile(all, t)
 	return cmp.Or(err, fault.Under("rollout", s.with.Targets.Check(all, t.Rollout)))
-}
-
-// gives describes a day of the activity. Only one group for everyone bounds its prizes.
-func gives(t *Template, _ *settings.Snapshot) (payouts []action.Payout) {
-	terms, times := fmt.Sprint(t.StartsAt, t.Duration, t.EntryWindow, t.Gap, t.MaxCycles, t.Next, t.Grouping, t.CohortSize), int64(1)
-	if t.MaxCycles != 1 || t.Next != "" {
-		times = int64(day/(t.length()+time.Duration(t.Gap))) + 1
-	}
-	for _, b := range t.Boards {
-		for _, payout := range b.Rewards.Payouts(times, terms+b.Kind) {
-			if t.Grouping != global {
-				payout.Players = action.Everyone
-			}
-			payouts = append(payouts, payout)
-		}
-	}
-	for _, m := range t.Milestones {
-		for _, payout := range wallet.Payouts(m.Rewards, action.Everyone) {
-			payout.Terms = fmt.Sprint(terms, m.Name, m.Field, m.Threshold, m.AtMost)
-			payouts = append(payouts, payout)
-		}
-	}
-	return payouts
 }
 
 func (s *Service) paused() []string {

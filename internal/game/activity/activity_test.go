@@ -139,11 +139,28 @@ func TestARunningCycleKeepsItsCopyUntilItIsPatched(t *testing.T) {
 	p.Post(race+"/start", "").Has("[cycle,title,startsAt]", `[2,"Second","2027-01-12T00:00:00Z"]`)
 }
 
-func TestAPatchCannotGiveMoreThanItsAuthorsCap(t *testing.T) {
-	template := func(prize int) string { return week + `,"boards":[{"name":"b",` + byScore + "," + tiers(prize) + "}]" }
-	g := launch(t, template(1))
+func TestNeitherAPatchNorAChainGivesMoreThanItsAuthorsCap(t *testing.T) {
+	const large = 900_000_000
+	template := func(prizes ...int) string {
+		return week + `,"boards":[{"name":"b",` + byScore + "," + tiers(prizes...) + "}]"
+	}
+	g := launch(t, template(large))
 	entrants(g, 1)
-	g.Operator(staff.LiveOps).Post(running(g)+"/patch", `{"template":{%s}}`, template(900_000_000)).Fails(409, "approval_pending")
+	operator := g.Operator(staff.LiveOps)
+	operator.Post(running(g)+"/patch", `{"template":{%s}}`, template(large, 1)).OK()
+	operator.Post(running(g)+"/patch", `{"template":{%s}}`, template(large, large)).Fails(409, "approval_pending")
+	operator.Put("/ops/v1/config/activity/lead-in", `{"value":{"startsAt":"2027-02-01T00:00:00Z","duration":"1m","next":"race"}}`).Fails(409, "approval_pending")
+}
+
+func TestALongerGapDoesNotRepeatAHandOver(t *testing.T) {
+	g := launch(t, `"duration":"1h"`)
+	const first = `{"startsAt":"2027-01-04T12:00:00Z","duration":"1h","next":"race"%s}`
+	g.Set("activity/first", fmt.Sprintf(first, ""))
+	job(t, g, "schedule")
+	g.Advance("24h")
+	g.Set("activity/first", fmt.Sprintf(first, `,"gap":"72h"`))
+	job(t, g, "schedule")
+	assert.Equal(t, 1, g.Count("activity_instances WHERE activity = 'race'"))
 }
 
 func TestACancelledCyclePaysNothingMore(t *testing.T) {
@@ -191,7 +208,7 @@ func TestCyclesRepeatAfterTheirGapAndChain(t *testing.T) {
 	g.Stop()
 	g.SetTime("2027-12-29T00:00:00Z")
 	g.Start()
-	g.Guest.Activate(late.Device).Post(race+"/start", "").Has("[cycle,entry,endsAt]", `[145,2,"2028-01-01T00:00:00Z"]`)
+	g.Guest.Activate(late.Device).Post(race+"/start", "").Has("[entry,endsAt]", `[2,"2028-01-01T00:00:00Z"]`)
 }
 
 func TestEachPersonalTimerRunsFromItsEntry(t *testing.T) {

@@ -5,6 +5,8 @@ import (
 	"math"
 	"strconv"
 
+	"github.com/guildhall/guildhall/internal/platform/batch"
+
 	"github.com/tidwall/gjson"
 
 	"github.com/guildhall/guildhall/internal/game/prize"
@@ -52,6 +54,10 @@ type Unlock struct {
 }
 
 func (b Board) daily() bool { return b.Kind == "daily" }
+
+func (b *Board) fields() []string {
+	return batch.Column(b.Sort, func(f SortField) string { return f.Field })
+}
 
 func (t *Template) addBoard(position int) error {
 	b := &t.Boards[position]

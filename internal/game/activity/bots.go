@@ -55,6 +55,8 @@ func (s *Service) stockGroups(ctx context.Context, tx *pg.Tx) (more bool, _ erro
 		}
 		rows.Stocked = append(rows.Stocked, group.ID)
 		from, to := in.span(group.StartsAt)
+		joinDay, _ := time.Parse(time.DateOnly, group.Key)
+		own := in.among(pool, joinDay, in.mostBots())
 		for _, f := range in.numbers {
 			if f.Bots == nil || group.Closed {
 				continue
@@ -64,7 +66,7 @@ func (s *Service) stockGroups(ctx context.Context, tx *pg.Tx) (more bool, _ erro
 				return false, fmt.Errorf("encode a bot rule: %w", err)
 			}
 			// One name for all fields, so that the same bots have each of them.
-			for _, player := range pool.Pick(fmt.Sprint(in.Activity, " ", in.Cycle, " ", group.Key), f.Bots.Count, in.favoursVIPs()) {
+			for _, player := range own.Pick(fmt.Sprint(in.Activity, " ", in.Cycle, " ", group.Key), f.Bots.Count, in.favoursVIPs()) {
 				rows.Groups, rows.Players, rows.Fields = append(rows.Groups, group.ID), append(rows.Players, player), append(rows.Fields, f.Field)
 				rows.Rules, rows.Starts, rows.Ends = append(rows.Rules, rule), append(rows.Starts, from), append(rows.Ends, to)
 			}

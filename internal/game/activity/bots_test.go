@@ -78,6 +78,18 @@ func TestBotsHoldTheirRanksAndTheirPrizesLapse(t *testing.T) {
 	g.Ops.Table("inbox").Has("rows.#.[playerId,rewards.0.amount]", "[[%q,20]]", p.ID)
 }
 
+func TestABoardWithBotsShowsOnlyWhatTheyHaveToo(t *testing.T) {
+	const bots = `"bots":{"count":1,"updates":1,"stepMin":0,"stepMax":0}`
+	g := launch(t, week+`,"boards":[{"name":"b","sort":[{"field":"score",`+bots+`},{"field":"lap"}]},{"name":"c","sort":[{"field":"stars",`+bots+`}]},
+		{"name":"laps","sort":[{"field":"lap"}]}]`)
+	g.AddBots(1)
+	p := entrants(g, 1)[0]
+	job(t, g, "bots")
+	write(g, p, `{"score":1,"lap":2,"stars":3,"hat":"red"}`).OK()
+	p.Get(race+"/boards/b").Has("entries.#.data", `[{"score":1},{"score":0}]`)
+	p.Get(race+"/boards/laps").Has("entries.#.data", `[{"lap":2}]`)
+}
+
 func TestTheChoiceOfBotsIsStableAndCanFavourVIPs(t *testing.T) {
 	g := launch(t, week+botBoard(`"count":20,"updates":1,"stepMin":1,"stepMax":1,"favourVips":true`, ""))
 	g.AddBots(400)
@@ -104,6 +116,7 @@ func TestFillerRowsAreSteadyNeverStoredAndBehindEveryPlayer(t *testing.T) {
 	board := p.Get(race+"/boards/b").Has("entries.#.rank", "[1,2,3,4,5,6,7,8,9,10,11,12]")
 	assert.Less(t, slices.Max(scores(t, board)[2:]), 30)
 	assert.Greater(t, slices.Min(scores(t, p.Get(race+"/boards/low"))[2:]), 600)
+	assert.Greater(t, len(slices.Compact(scores(t, p.Get(race+"/boards/low")))), 8, "bands keep their spread")
 	assert.NotContains(t, board.Texts("entries.#.nickname")[2:], "")
 
 	g.Restart()

@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"time"
 
 	"github.com/tidwall/gjson"
 
@@ -33,10 +34,11 @@ type effects struct {
 	events []jobs.Event[Progressed]
 	// publish is whether anyone follows the events.
 	publish bool
+	offset  time.Duration
 }
 
 func (s *Service) newEffects() effects {
-	return effects{prizes: map[string][]inbox.Recipient[prizeData]{}, publish: s.progressed.Wanted()}
+	return effects{prizes: map[string][]inbox.Recipient[prizeData]{}, publish: s.progressed.Wanted(), offset: s.frame.Clock.Offset()}
 }
 
 // follow takes in a row of a whole cycle with what follows from its changes, and returns the milestones that it reaches.

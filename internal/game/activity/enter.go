@@ -145,7 +145,7 @@ func (s *Service) seat(ctx context.Context, tx *pg.Tx, in *Instance, entrants []
 		return fmt.Errorf("assign groups: %w", err)
 	}
 	rows := db.EntriesInsertParams{Activity: in.Activity, Cycle: in.Cycle, Now: now}
-	if in.TimeMode == personal {
+	if in.Personal() {
 		rows.EndsAt = new(in.lastEnd(now))
 	}
 	for _, e := range entrants {

@@ -59,9 +59,11 @@ func (f *Filler) scores(seed string, field *SortField, descending bool, last *gj
 	}
 	random := bot.Random(seed, 0)
 	for range f.Rows {
-		// A band that reaches past the last player is cut there, and keeps its spread where it can.
+		// A band that reaches past the last player is moved behind them, as far as the bounds have room.
 		band, point := lots[random.IntN(len(lots))], random.Float64()
-		from, to := min(max(band.Min, low), high), min(max(band.Max, low), high)
+		width := band.Max - band.Min
+		from := max(min(band.Min, high-width), low)
+		to := min(from+width, high)
 		scores = append(scores, from+int64(point*float64(to-from+1)))
 	}
 	if slices.Sort(scores); descending {
@@ -97,8 +99,9 @@ func (s *Service) pad(ctx context.Context, p *Page, span pageRequest) (err error
 	if err := errors.Join(err, poolErr); err != nil {
 		return err
 	}
+	pool = span.in.among(pool, span.in.dayOf(p.Run.player.Time()), span.in.mostBots())
 	for _, e := range span.in.fillers(span.of, fmt.Sprint(span.group, span.board, span.day), pool, stored) {
-		if e.Rank >= span.from && e.Rank < span.from+span.count {
+		if span.has(e.Rank) {
 			p.Entries = append(p.Entries, e)
 		}
 	}

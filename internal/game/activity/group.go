@@ -15,7 +15,7 @@ import (
 
 // lastEnd returns when the run of one who enters at a time is over.
 func (in *Instance) lastEnd(entry time.Time) time.Time {
-	if in.TimeMode != personal {
+	if !in.Personal() {
 		return in.EndsAt
 	}
 	return slices.MinFunc([]time.Time{entry, in.EndsAt}, time.Time.Compare).Add(time.Duration(in.Duration)).Truncate(time.Microsecond)

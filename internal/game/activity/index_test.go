@@ -1,8 +1,12 @@
 package activity_test
 
 import (
+	"crypto/rand"
+	"fmt"
 	"strings"
 	"testing"
+
+	"github.com/guildhall/guildhall/internal/app/apptest"
 
 	"github.com/jackc/pgx/v5"
 	"github.com/stretchr/testify/assert"
@@ -16,27 +20,37 @@ const (
 	indexes   = "pg_index WHERE indexrelid::regclass::text LIKE 'activity_board_%' AND indisvalid"
 )
 
-func TestPagesAreReadFromTheirIndexUnderAnyPlan(t *testing.T) {
+func TestPagesAreReadFromTheirIndexUnderAnyPlanAndWithStaleStatistics(t *testing.T) {
 	g := launch(t, twoBoards, withWorker)
 	g.Await(2, indexes) // Publishing prompts the job.
 	g.AddPlayers(3000)
-	g.Exec(`INSERT INTO activity_rows SELECT 1, id, 1, 1, 1, day, false, 'race', jsonb_build_object('score', row_number() OVER ()), '{}'
-		FROM players, unnest('{9999-12-31,2027-01-04}'::date[]) day; ANALYZE`)
-	for _, board := range []string{"total", "today"} {
-		for _, mode := range []string{"force_generic_plan", "force_custom_plan"} {
-			pages, index := g.App().Features.Activities.Statement("race", board)
-			plan, err := pg.InTxValue(t.Context(), g.App().DB.Main, func(tx *pg.Tx) ([]string, error) {
-				if _, err := tx.Exec(t.Context(), "SET LOCAL plan_cache_mode = "+mode+"; PREPARE "+board+mode+" AS "+pages); err != nil {
-					return nil, err
-				}
-				rows, _ := tx.Query(t.Context(), "EXPLAIN EXECUTE "+board+mode+"(now(), '{1}', '{1}', '{2027-01-04}', '{0}', '{101}')")
-				return pgx.CollectRows(rows, pgx.RowTo[string])
-			})
-			require.NoError(t, err)
-			assert.Contains(t, strings.Join(plan, "\n"), "Index Scan using "+index, mode)
-			assert.NotContains(t, strings.Join(plan, "\n"), "Sort", mode)
+	const fill = `INSERT INTO activity_rows SELECT %d, id, %[1]d, 1, 1, day, false, '%s', jsonb_build_object('score', row_number() OVER ()), '{}'
+		FROM players, unnest('{9999-12-31,2027-01-04}'::date[]) day;`
+	for _, stage := range []string{fmt.Sprintf(fill, 2, "other") + "ANALYZE;" + fmt.Sprintf(fill, 1, "race"), "ANALYZE"} {
+		g.Exec(stage)
+		for _, board := range []string{"total", "today"} {
+			for _, mode := range []string{"force_generic_plan", "force_custom_plan"} {
+				pages, index := g.App().Features.Activities.Statement("race", board)
+				plan := explain(t, g, mode, pages)
+				assert.Contains(t, plan, "Index Scan using "+index, mode)
+				assert.NotContains(t, plan, "Sort", mode)
+			}
 		}
 	}
+}
+
+func explain(t *testing.T, g *apptest.Game, mode, pages string) string {
+	t.Helper()
+	name := "p" + rand.Text()
+	lines, err := pg.InTxValue(t.Context(), g.App().DB.Batch, func(tx *pg.Tx) ([]string, error) {
+		if _, err := tx.Exec(t.Context(), "SET LOCAL plan_cache_mode = "+mode+"; PREPARE "+name+" AS "+pages); err != nil {
+			return nil, err
+		}
+		rows, _ := tx.Query(t.Context(), "EXPLAIN EXECUTE "+name+"(now(), '{1}', '{1}', '{2027-01-04}', '{0}', '{101}')")
+		return pgx.CollectRows(rows, pgx.RowTo[string])
+	})
+	require.NoError(t, err)
+	return strings.Join(lines, "\n")
 }
 
 func TestIndexesAreRebuiltIfInvalidAndDroppedWhenNothingNeedsThem(t *testing.T) {

@@ -43,7 +43,7 @@ func (s *Service) like(ctx context.Context, tx *pg.Tx, likes []liking) ([]batch.
 	if err != nil {
 		return nil, err
 	}
-	var asked db.ActivityLikesInsertParams
+	asked := db.ActivityLikesInsertParams{Now: now}
 	results, byLiker := make([]batch.Result[struct{}], len(likes)), map[id.ID]*Run{}
 	for i, l := range likes {
 		if results[i].Err = s.checkOpen(l.Ref, runs[i], now, now); results[i].Err == nil {

@@ -93,8 +93,7 @@ func (s *Service) patch(ctx context.Context, call *action.Call, p *instancePatch
 	if err != nil {
 		return none, fault.Under("template", err)
 	}
-	known := gives(in.Template, all)
-	if err := call.Pays(ctx, slices.DeleteFunc(gives(after, all), func(payout action.Payout) bool { return slices.Contains(known, payout) })); err != nil {
+	if err := call.Pays(ctx, action.Beyond(s.gives(after, all), s.gives(in.Template, all))); err != nil {
 		return none, err
 	}
 	copied, err := s.copyOf(after)
@@ -122,7 +121,7 @@ func (in *Instance) checkPatch(after *Template, now time.Time) error {
 	for field, kept := range map[string]bool{
 		"timeMode": after.TimeMode == in.TimeMode, "timezone": after.Timezone == in.Timezone, "entryWindow": after.EntryWindow == in.EntryWindow,
 		"grouping": after.Grouping == in.Grouping, "cohortSize": after.CohortSize == in.CohortSize,
-		"duration": after.Duration == in.Duration || in.TimeMode != personal,
+		"duration": after.Duration == in.Duration || !in.Personal(),
 	} {
 		if !kept {
 			return fault.Field(field, "cannot change while the cycle runs")
@@ -131,7 +130,7 @@ func (in *Instance) checkPatch(after *Template, now time.Time) error {
 	switch {
 	case !slices.EqualFunc(in.Boards, after.Boards, sameBoard):
 		return fault.Field("boards", "must keep their names, kinds and sort orders while the cycle runs")
-	case in.disguised() && !after.disguised():
+	case in.hasBots() && !after.hasBots():
 		return fault.Field("boards", "must keep their bots, which are on them already")
 	case after.Duration != in.Duration && !in.Window.StartsAt.Add(after.length()).After(now):
 		return fault.Field("duration", "would end the cycle in the past")
@@ -178,7 +177,7 @@ func (s *Service) release(ctx context.Context, call *action.Call, deed *serialDe
 		return none, fmt.Errorf("strike banned players: %w", err)
 	}
 	call.Changed("activity-settlement/"+deed.ID, inReview, releasing)
-	row.State, row.AfterGroup, row.AfterRank = releasing, 0, 0
+	row.State, row.AfterGroup = releasing, 0
 	if err := record(ctx, q, row); err != nil {
 		return none, fmt.Errorf("release prizes: %w", err)
 	}

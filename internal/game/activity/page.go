@@ -3,6 +3,7 @@ package activity
 import (
 	"context"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/jackc/pgx/v5"
@@ -20,7 +21,18 @@ type pageRequest struct {
 	from, count int64
 }
 
-// readPages makes one query for each board, and reads each page once. What it returns is shared: never change it.
+func (r pageRequest) has(rank int64) bool { return rank >= r.from && rank < r.from+r.count }
+
+// read returns the ranks to ask PostgreSQL for.
+func (r pageRequest) read() pageRequest {
+	if !r.in.logged() {
+		r.from, r.count = 1, deepest
+	}
+	return r
+}
+
+// readPages makes one query for each board, and reads each page once. Of a cohort it returns every rank,
+// with data only on the page. What it returns is shared: never change it.
 func (s *Service) readPages(ctx context.Context, requests []pageRequest) ([]batch.Result[[]Entry], error) {
 	byBoard, pages := map[*Board][]pageRequest{}, map[pageRequest][]Entry{}
 	for _, request := range batch.Distinct(requests) {
@@ -30,14 +42,18 @@ func (s *Service) readPages(ctx context.Context, requests []pageRequest) ([]batc
 		var (
 			position int
 			e        Entry
+			data     []byte
 		)
 		rows, _ := s.frame.DB.Batch.Query(ctx, b.pagesSQL(wanted[0].in.Activity), s.frame.Clock.Now(),
 			batch.Column(wanted, func(r pageRequest) int64 { return r.in.Cycle }), batch.Column(wanted, func(r pageRequest) int64 { return r.group }),
-			batch.Column(wanted, func(r pageRequest) time.Time { return r.day }), batch.Column(wanted, func(r pageRequest) int64 { return r.from - 1 }),
-			batch.Column(wanted, func(r pageRequest) int64 { return r.count }))
-		_, err := pgx.ForEachRow(rows, []any{&position, &e.Player, (*[]byte)(&e.Data)}, func() error {
+			batch.Column(wanted, func(r pageRequest) time.Time { return r.day }), batch.Column(wanted, func(r pageRequest) int64 { return r.read().from - 1 }),
+			batch.Column(wanted, func(r pageRequest) int64 { return r.read().count }))
+		_, err := pgx.ForEachRow(rows, []any{&position, &e.Player, &data}, func() error {
 			request := wanted[position-1]
-			e.Rank, e.Data = request.from+int64(len(pages[request])), request.in.shown(e.Data)
+			e.Rank, e.Data = request.read().from+int64(len(pages[request])), nil
+			if request.has(e.Rank) {
+				e.Data = request.in.shown(b, data)
+			}
 			pages[request] = append(pages[request], e)
 			return nil
 		})
@@ -48,15 +64,16 @@ func (s *Service) readPages(ctx context.Context, requests []pageRequest) ([]batc
 	return batch.Column(requests, func(request pageRequest) batch.Result[[]Entry] { return batch.Result[[]Entry]{Value: pages[request]} }), nil
 }
 
-// shown is what others see of a row's data. Where there are bots, that is only what a bot has too.
-func (t *Template) shown(data []byte) input.Raw {
-	if !t.disguised() {
+// shown is what others see of a row's data. Among bots or filler rows, that is only what those have too.
+func (t *Template) shown(b *Board, data []byte) input.Raw {
+	if !t.hasBots() && b.Filler == nil {
 		return data
 	}
+	walked := func(f SortField) bool { return t.number(f.Field).Bots != nil }
 	shown := append(make([]byte, 0, len(data)), '{')
-	for _, f := range t.numbers {
+	for i, f := range b.Sort {
 		value := gjson.GetBytes(data, f.Field)
-		if !value.Exists() || f.Order == "" { // Only a milestone reads it.
+		if !value.Exists() || b.Filler != nil && i > 0 || f.Field != likesField && !walked(f) && slices.ContainsFunc(b.Sort, walked) {
 			continue
 		}
 		if len(shown) > 1 {

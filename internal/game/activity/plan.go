@@ -38,14 +38,15 @@ type planner struct {
 	starts    []start
 }
 
-// start is a cycle that may come, and the activity whose last cycle it would follow.
+// start is a cycle that may come, and the one that it would follow.
 type start struct {
 	Window
-	after string
+	after Window
 }
 
-// plan returns the cycles after the last ones that have not ended, in order of time.
-func plan(templates map[string]*Template, last map[string]started, now time.Time) (windows []Window, _ error) {
+// plan returns the cycles after the last ones that have not ended, in order of time. With an error it still returns
+// those of the other activities.
+func plan(templates map[string]*Template, last map[string]started, now time.Time) (windows []Window, err error) {
 	p := planner{templates: templates, last: maps.Clone(last)}
 	for name, t := range templates {
 		former, ran := last[name]
@@ -56,23 +57,26 @@ func plan(templates map[string]*Template, last map[string]started, now time.Time
 			p.follow(former)
 		}
 	}
-	planned := map[string]int{}
-	for steps := 0; len(p.starts) > 0; steps++ {
+	planned, walked := map[string]int{}, map[string]int{}
+	for len(p.starts) > 0 {
 		w, free := p.takeFirst()
-		if steps > mostSkipped {
-			return nil, fault.Field("startsAt", "%s would have had over %d cycles by now; choose a later start", w.Activity, mostSkipped)
+		if walked[w.Activity]++; walked[w.Activity] > mostSkipped {
+			err = fault.Field("startsAt", "%s would have had over %d cycles by now; choose a later start", w.Activity, mostSkipped)
+			continue
 		} else if !free || planned[w.Activity] == cyclesAhead {
 			continue
 		}
-		if p.last[w.Activity] = (started{w, w.EndsAt}); w.EndsAt.After(now) {
+		if w.EndsAt.After(now) { // One that has passed unprepared takes no number.
+			w.Cycle++
 			windows = append(windows, w)
 			planned[w.Activity]++
 		}
+		p.last[w.Activity] = started{w, w.EndsAt}
 		// An activity that another chain starts again within its gap no longer hands over.
-		p.starts = slices.DeleteFunc(p.starts, func(other start) bool { return other.after == w.Activity && other.StartsAt.After(w.StartsAt) })
+		p.starts = slices.DeleteFunc(p.starts, func(other start) bool { return other.after.Activity == w.Activity && other.StartsAt.After(w.StartsAt) })
 		p.follow(p.last[w.Activity])
 	}
-	return windows, nil
+	return windows, err
 }
 
 // takeFirst reports false for a start that finds its activity running, or gone.
@@ -83,16 +87,18 @@ func (p *planner) takeFirst() (_ Window, free bool) {
 	p.starts = slices.DeleteFunc(p.starts, func(other start) bool { return other == first })
 	w := first.Window
 	t, former := p.templates[w.Activity], p.last[w.Activity]
-	if t == nil || w.StartsAt.Before(former.freeFrom) || !w.StartsAt.After(former.StartsAt) && former.Cycle > 0 {
+	// A cycle hands over once, even if its gap is changed afterwards.
+	handedOver := first.after.round > 0 && !former.StartsAt.Before(first.after.EndsAt)
+	if t == nil || w.StartsAt.Before(former.freeFrom) || former.round > 0 && (handedOver || !w.StartsAt.After(former.StartsAt)) {
 		return w, false
 	}
-	w.Cycle, w.EndsAt = former.Cycle+1, w.StartsAt.Add(t.length()).Truncate(time.Microsecond)
+	w.Cycle, w.EndsAt = former.Cycle, w.StartsAt.Add(t.length()).Truncate(time.Microsecond)
 	return w, true
 }
 
 // startsAnew reports whether the template's own start lies after its last cycle.
 func (t *Template) startsAnew(last started) bool {
-	return t.StartsAt != nil && (last.Cycle == 0 || t.StartsAt.Truncate(time.Microsecond).After(last.StartsAt) && !t.StartsAt.Before(last.freeFrom))
+	return t.StartsAt != nil && (last.round == 0 || t.StartsAt.Truncate(time.Microsecond).After(last.StartsAt) && !t.StartsAt.Before(last.freeFrom))
 }
 
 // follow adds the start of what comes after a cycle. An activity with a new start of its own waits for that.
@@ -103,6 +109,6 @@ func (p *planner) follow(last started) {
 		next.Activity, next.round = last.Activity, last.round+1
 	}
 	if next.Activity != "" && (next.Activity != last.Activity || !t.startsAnew(last)) {
-		p.starts = append(p.starts, start{next, last.Activity})
+		p.starts = append(p.starts, start{next, last.Window})
 	}
 }

@@ -33,7 +33,7 @@ type Outlook struct {
 	Short    int      `json:"short" doc:"How many more bots it asks for than there are."`
 }
 
-// Curves is a simulated run of the bots of one field.
+// Curves is a simulated run of the bots of one field: a cycle, or a day if only daily boards have it.
 type Curves struct {
 	Field  string      `json:"field"`
 	Times  []time.Time `json:"times"`
@@ -109,9 +109,9 @@ func (s *Service) preview(ctx context.Context, call *action.Call, p *Proposal) (
 	for _, f := range t.numbers {
 		if f.Bots != nil {
 			outlook.Bots = append(outlook.Bots, in.simulate(f))
-			outlook.Short = max(outlook.Short, f.Bots.Count-len(pool.Pick("", f.Bots.Count, false)))
 		}
 	}
+	outlook.Short = max(0, t.mostBots()-len(pool.All()))
 	return outlook, err
 }
 
@@ -133,12 +133,15 @@ func (in *Instance) sampleGroups() (names []string) {
 
 func (in *Instance) simulate(f SortField) Curves {
 	from, to := in.span(in.Window.StartsAt)
-	curves := Curves{Field: f.Field}
+	curves, shown := Curves{Field: f.Field}, to.Sub(from)
+	if !slices.ContainsFunc(in.Boards, func(b Board) bool { return !b.daily() && slices.Contains(b.fields(), f.Field) }) {
+		shown = min(shown, day)
+	}
 	for i := range curvePoints + 1 {
-		curves.Times = append(curves.Times, from.Add(to.Sub(from)/curvePoints*time.Duration(i)))
+		curves.Times = append(curves.Times, from.Add(shown/curvePoints*time.Duration(i)))
 	}
 	for n := range f.Bots.Count {
-		w := walk{ruleOf(f), fmt.Sprint("preview ", n), from, to}
+		w := walk{ruleOf(f), fmt.Sprint(f.Field, n), from, to}
 		value, steps := w.start(wholeCycle), int64(0)
 		curves.Values = append(curves.Values, batch.Column(curves.Times, func(at time.Time) int64 {
 			for ; steps < w.Updates && !w.dueAt(steps+1).After(at); steps++ {

@@ -99,12 +99,14 @@ func (g groupLog) Log(ctx context.Context, seq int64, most int) ([]rank.Entry, e
 }
 
 func (g groupLog) KeysOf(ctx context.Context, players []id.ID) ([]rank.Key, error) {
-	rows, err := g.queries().ActivityRowsShownOf(ctx, db.ActivityRowsShownOfParams{GroupID: g.group, Day: g.day, Players: players, Now: g.frame.Clock.Now()})
+	rows, err := g.queries().ActivityRowsShownOf(ctx, db.ActivityRowsShownOfParams{GroupID: g.group, Day: g.day, Fields: g.of.fields(), Players: players, Now: g.frame.Clock.Now()})
 	return batch.Column(rows, func(r db.ActivityRowsShownOfRow) rank.Key { return g.of.key(r.PlayerID, r.CreatedUs, r.Data, r.Marks) }), err
 }
 
 func (g groupLog) KeysAfter(ctx context.Context, player id.ID, most int) ([]rank.Key, error) {
-	rows, err := g.queries().ActivityRowsShownAfter(ctx, db.ActivityRowsShownAfterParams{GroupID: g.group, Day: g.day, After: player, Most: int32(most), Now: g.frame.Clock.Now()})
+	rows, err := g.queries().ActivityRowsShownAfter(ctx, db.ActivityRowsShownAfterParams{
+		GroupID: g.group, Day: g.day, Fields: g.of.fields(), After: player, Most: int32(most), Now: g.frame.Clock.Now(),
+	})
 	return batch.Column(rows, func(r db.ActivityRowsShownAfterRow) rank.Key {
 		return g.of.key(r.PlayerID, r.CreatedUs, r.Data, r.Marks)
 	}), err

@@ -141,29 +141,26 @@ func (s *Service) readFinal(ctx context.Context, p *Page, span pageRequest) erro
 	}
 	var rows []db.ResultStandingsRow
 	if err == nil {
-		rows, err = q.ResultStandings(ctx, db.ResultStandingsParams{SettlementID: result.ID, GroupID: span.group, Day: span.day, FromRank: span.from, ToRank: span.from + span.count - 1})
+		rows, err = q.ResultStandings(ctx, db.ResultStandingsParams{SettlementID: result.ID, GroupID: span.group, Day: span.day, FromRank: span.from, Most: int32(span.count)})
 	}
 	if err != nil {
 		return fmt.Errorf("read final standings: %w", err)
 	}
+	s.followers.Delete(span.place)
 	p.Final, p.OwnRank = true, result.OwnRank
 	p.Entries = batch.Column(rows, func(row db.ResultStandingsRow) Entry {
-		return Entry{Rank: row.Rank, Player: row.PlayerID, Data: span.in.shown(row.Data)}
+		return Entry{Rank: row.Rank, Player: row.PlayerID, Data: span.in.shown(span.of, row.Data)}
 	})
 	return nil
 }
 
 func (s *Service) readLive(ctx context.Context, p *Page, span pageRequest) (err error) {
-	wanted := span
-	if !span.in.logged() {
-		wanted.from, wanted.count = 1, deepest
-	}
-	entries, err := s.pages.Do(ctx, wanted)
+	entries, err := s.pages.Do(ctx, span)
 	if err != nil {
 		return err
 	}
-	skipped := min(span.from-wanted.from, int64(len(entries)))
-	p.Entries = slices.Clone(entries[skipped:min(skipped+span.count, int64(len(entries)))])
+	wanted := span.read()
+	p.Entries = slices.DeleteFunc(slices.Clone(entries), func(e Entry) bool { return !span.has(e.Rank) })
 	if i := slices.IndexFunc(entries, func(e Entry) bool { return e.Player == p.Run.player }); i >= 0 {
 		p.OwnRank = entries[i].Rank
 	} else if whole := wanted.from == 1 && int64(len(entries)) < wanted.count; !whole && p.Run.Number > 0 {

@@ -77,9 +77,6 @@ func (r *row) decode() error {
 
 // set needs a row that has been decoded. A value that stays keeps its place among its equals.
 func (r *row) set(key string, value input.Raw, timestamp, stamp int64) {
-	if r.version == 0 && !r.changed {
-		r.createdUs = stamp
-	}
 	if same(r.data[key], value) {
 		stamp = r.marks.Keys[key][1]
 	}

@@ -52,8 +52,9 @@ func lastCycles(ctx context.Context, q *db.Queries, templates map[string]*Templa
 func (s *Service) changed(ctx context.Context, tx *pg.Tx, name string, before, after *Template) error {
 	q, now := db.New(tx), s.frame.Clock.Now()
 	if after != nil {
-		own := map[string]*Template{name: after}
-		last, err := lastCycles(ctx, q, own, now)
+		templates := s.templatesIn(s.frame.Settings.Snapshot())
+		templates[name] = after
+		last, err := lastCycles(ctx, q, templates, now)
 		if err != nil {
 			return err
 		}
@@ -62,7 +63,7 @@ func (s *Service) changed(ctx context.Context, tx *pg.Tx, name string, before, a
 		if moved && at.After(former.StartsAt) && at.Before(former.freeFrom) {
 			return fault.Field("startsAt", "lies inside cycle %d, which lasts until %s; cancel that, or start later", former.Cycle, former.freeFrom.Format(time.RFC3339))
 		}
-		if _, err := plan(own, last, now); err != nil {
+		if _, err := plan(templates, last, now); err != nil && moved {
 			return err
 		}
 	}
@@ -100,7 +101,7 @@ func (s *Service) schedule(ctx context.Context) error {
 		}
 		windows, err := plan(templates, last, now)
 		if err != nil {
-			return err
+			s.frame.Log.ErrorContext(ctx, "an activity cannot be planned", "error", err)
 		}
 		outdated, err := q.InstancesAhead(ctx, now)
 		if err != nil {

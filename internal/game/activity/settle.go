@@ -121,7 +121,7 @@ func (s *Service) advance(ctx context.Context, tx *pg.Tx, in *Instance, settleme
 }
 
 func record(ctx context.Context, q *db.Queries, row db.ActivitySettlement) error {
-	return q.SettlementAdvance(ctx, db.SettlementAdvanceParams{ID: row.ID, State: row.State, Entries: row.Entries, AfterGroup: row.AfterGroup, AfterRank: row.AfterRank})
+	return q.SettlementAdvance(ctx, db.SettlementAdvanceParams{ID: row.ID, State: row.State, Entries: row.Entries, AfterGroup: row.AfterGroup, AfterPlayer: row.AfterPlayer})
 }
 
 func (s *Service) freeze(ctx context.Context, tx *pg.Tx, in *Instance, row *db.ActivitySettlement) error {
@@ -147,7 +147,7 @@ func (s *Service) payNext(ctx context.Context, tx *pg.Tx, in *Instance, row *db.
 	if err := json.Unmarshal(row.Rewards, &tiers); err != nil {
 		return fmt.Errorf("decode the prizes: %w", err)
 	}
-	next := db.StandingsToPayParams{SettlementID: row.ID, AfterGroup: row.AfterGroup, AfterRank: row.AfterRank, FromRank: row.ReviewTop + 1, ToRank: tiers.LastRank(), Most: payChunk}
+	next := db.StandingsToPayParams{SettlementID: row.ID, AfterGroup: row.AfterGroup, AfterPlayer: row.AfterPlayer, FromRank: row.ReviewTop + 1, ToRank: tiers.LastRank(), Most: payChunk}
 	if row.State == releasing {
 		next.FromRank, next.ToRank = 1, row.ReviewTop
 	}
@@ -161,7 +161,7 @@ func (s *Service) payNext(ctx context.Context, tx *pg.Tx, in *Instance, row *db.
 	}
 	winners := make([]inbox.Recipient[prizeData], 0, len(standings))
 	for _, standing := range standings {
-		row.AfterGroup, row.AfterRank, data.Rank = standing.GroupID, standing.Rank, standing.Rank
+		row.AfterGroup, row.AfterPlayer, data.Rank = standing.GroupID, standing.PlayerID, standing.Rank
 		if rewards := tiers.For(standing.Rank); rewards != nil && !standing.Lapsed {
 			winners = append(winners, inbox.Recipient[prizeData]{Player: standing.PlayerID, Rewards: rewards, Data: data})
 		}

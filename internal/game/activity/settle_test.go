@@ -36,7 +36,7 @@ func TestASettlementThatIsKilledResumesOnTwoProcessesAndPaysOnce(t *testing.T) {
 	blocker, err := g.Beside().DB.Main.Begin(t.Context())
 	require.NoError(t, err)
 	t.Cleanup(func() { _ = blocker.Rollback(context.Background()) })
-	_, err = blocker.Exec(t.Context(), "SELECT FROM players WHERE id = (SELECT player_id FROM activity_rows WHERE data->'score' = '3000') FOR UPDATE")
+	_, err = blocker.Exec(t.Context(), "SELECT FROM players WHERE id = (SELECT id FROM players ORDER BY id OFFSET 8000 LIMIT 1) FOR UPDATE")
 	require.NoError(t, err)
 	life, die := context.WithCancel(t.Context())
 	failure := make(chan error)

@@ -4,6 +4,8 @@ import (
 	"crypto/sha256"
 	"fmt"
 	"strings"
+
+	"github.com/guildhall/guildhall/internal/platform/batch"
 )
 
 // The statements of a board are built here, from names that input.CheckName and expr.CheckName have passed.
@@ -11,24 +13,29 @@ import (
 
 const (
 	indexPrefix = "activity_board_"
-	notBanned   = `(SELECT true FROM bans b WHERE b.player_id = r.player_id AND b.level <> 'mute' AND b.lifted_at IS NULL
-		AND (b.ends_at IS NULL OR b.ends_at > $1) LIMIT 1) IS NULL`
+	// The planner would expect IS NULL to pass next to no row, and sort the whole group.
+	notBanned = `(SELECT true FROM bans b WHERE b.player_id = r.player_id AND b.level <> 'mute' AND b.lifted_at IS NULL
+		AND (b.ends_at IS NULL OR b.ends_at > $1) LIMIT 1) IS NOT TRUE`
 )
 
 func (b *Board) rows(activity string) string {
+	day := "day = '9999-12-31'"
 	if b.daily() {
-		return "activity = '" + activity + "' AND day < '9999-12-31'"
+		day = "day < '9999-12-31'"
 	}
-	return "activity = '" + activity + "' AND day = '9999-12-31'"
+	return fmt.Sprintf("activity = '%s' AND %s AND %s > 0", activity, day, b.reached())
+}
+
+func (b *Board) reached() string {
+	stamps := batch.Column(b.Sort, func(f SortField) string { return fmt.Sprintf("(marks->'keys'->'%s'->1)::bigint", f.Field) })
+	return fmt.Sprintf("(coalesce(greatest(%s), created_us))", strings.Join(stamps, ", "))
 }
 
 func (b *Board) orderBy() string {
-	var terms, reached []string
-	for _, f := range b.Sort {
-		terms = append(terms, fmt.Sprintf("(CASE WHEN jsonb_typeof(data->'%s') = 'number' THEN (data->'%[1]s')::numeric END) %s NULLS LAST", f.Field, f.Order))
-		reached = append(reached, fmt.Sprintf("(marks->'keys'->'%s'->1)::bigint", f.Field))
-	}
-	return fmt.Sprintf("%s, (coalesce(greatest(%s), created_us)), player_id", strings.Join(terms, ", "), strings.Join(reached, ", "))
+	terms := batch.Column(b.Sort, func(f SortField) string {
+		return fmt.Sprintf("(CASE WHEN jsonb_typeof(data->'%s') = 'number' THEN (data->'%[1]s')::numeric END) %s NULLS LAST", f.Field, f.Order)
+	})
+	return strings.Join(append(terms, b.reached(), "player_id"), ", ")
 }
 
 // index is named after its definition, so that cycles and boards which sort alike share it.
@@ -55,12 +62,13 @@ func (b *Board) pagesSQL(activity string) string {
 		) page ON true`, b.rows(activity), day, notBanned, b.orderBy())
 }
 
-// freezeSQL takes the time, the settlement, its cycle and its day.
+// freezeSQL takes the time, the settlement, its cycle and its day. It stores the rows in the order in which they are paid.
 func (b *Board) freezeSQL(activity string) string {
 	return fmt.Sprintf(`INSERT INTO activity_standings (settlement_id, group_id, rank, player_id, lapsed)
-		SELECT $2, group_id, row_number() OVER (PARTITION BY group_id ORDER BY %s), player_id, bot
-		FROM activity_rows r
-		WHERE %s AND cycle = $3 AND day = $4 AND group_id IN (SELECT t.group_id FROM activity_results t WHERE t.settlement_id = $2)
-		  AND NOT EXISTS (SELECT FROM bans b WHERE b.player_id = r.player_id AND b.level <> 'mute' AND b.lifted_at IS NULL AND (b.ends_at IS NULL OR b.ends_at > $1))`,
-		b.orderBy(), b.rows(activity))
+		SELECT t.settlement_id, t.group_id, ranked.* FROM activity_results t JOIN LATERAL (
+			SELECT row_number() OVER (ORDER BY %s), player_id, bot FROM activity_rows r
+			WHERE %s AND cycle = $3 AND day = $4 AND group_id = t.group_id
+			  AND NOT EXISTS (SELECT FROM bans b WHERE b.player_id = r.player_id AND b.level <> 'mute' AND b.lifted_at IS NULL AND (b.ends_at IS NULL OR b.ends_at > $1))
+		) ranked ON true
+		WHERE t.settlement_id = $2 ORDER BY t.group_id, ranked.player_id`, b.orderBy(), b.rows(activity))
 }

@@ -19,8 +19,6 @@ import (
 const (
 	day = 24 * time.Hour
 
-	personal = "personal"
-
 	global, byJoinDate, byStartDate, inCohorts = "global", "joinDate", "startDate", "cohort"
 )
 
@@ -97,7 +95,7 @@ func (t *Template) checkTime() error {
 		return fault.Field("timezone", "%v", err)
 	case time.Duration(t.Duration) < time.Second || time.Duration(t.Duration) > 366*day:
 		return fault.Field("duration", "expected between 1s and 8784h")
-	case t.EntryWindow != 0 && t.TimeMode != personal:
+	case t.EntryWindow != 0 && !t.Personal():
 		return fault.Field("entryWindow", "is only for the time mode personal")
 	case t.length() < time.Second || t.length() > 3660*day:
 		return fault.Field("entryWindow", "expected between 1s and 87840h")
@@ -125,6 +123,9 @@ func (t *Template) checkGroups() error {
 	return nil
 }
 
+// Personal reports whether each player has a timer of their own.
+func (t *Template) Personal() bool { return t.TimeMode == "personal" }
+
 // length is how long a cycle takes entries.
 func (t *Template) length() time.Duration { return time.Duration(cmp.Or(t.EntryWindow, t.Duration)) }
 
@@ -146,11 +147,6 @@ func (t *Template) hasDailyBoard() bool { return slices.ContainsFunc(t.Boards, B
 
 func (t *Template) hasBots() bool {
 	return slices.ContainsFunc(t.numbers, func(f SortField) bool { return f.Bots != nil })
-}
-
-// disguised boards show only the fields that bots have too.
-func (t *Template) disguised() bool {
-	return t.hasBots() || slices.ContainsFunc(t.Boards, func(b Board) bool { return b.Filler != nil })
 }
 
 func (t *Template) groupName(activity string, cycle, number int64, date time.Time) string {

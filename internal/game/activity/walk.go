@@ -41,10 +41,33 @@ func (w walk) step(value, step int64) int64 { return w.Step(value, bot.Random(w.
 
 // span returns when a group's bots walk: all of a calendar cycle, or else one timer from the group's first entry.
 func (in *Instance) span(groupStart time.Time) (from, to time.Time) {
-	if in.TimeMode == personal {
+	if in.Personal() {
 		return groupStart, in.lastEnd(groupStart)
 	}
 	return in.Window.StartsAt, in.EndsAt
+}
+
+// among narrows the pool for a group of those who joined on one day, whose ids all tell that day.
+func (in *Instance) among(pool bot.Pool, joinDay time.Time, count int) bot.Pool {
+	if in.Grouping != byJoinDate {
+		return pool
+	}
+	return pool.Near(in.dayStart(joinDay).Add(day/2), count)
+}
+
+// mostBots is how many one group can show.
+func (t *Template) mostBots() (most int) {
+	for _, f := range t.numbers {
+		if f.Bots != nil {
+			most = max(most, f.Bots.Count)
+		}
+	}
+	for _, b := range t.Boards {
+		if b.Filler != nil {
+			most = max(most, b.Filler.Rows)
+		}
+	}
+	return most
 }
 
 // ruleOf returns a field's rule within the bounds that players have.

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/guildhall/guildhall/internal/db"
 	"github.com/guildhall/guildhall/internal/platform/batch"
@@ -136,7 +137,8 @@ func (all *effects) apply(w Write, run *Run, now time.Time) (written Written, er
 	}
 	whole, daily := run.row(wholeCycle), (*row)(nil)
 	day, open := run.dayFor(now, time.UnixMilli(w.Timestamp))
-	if open && run.In.hasDailyBoard() {
+	// What was played on an earlier day of the run is not this day's. A rehearsal moves the game's clock, and no device's.
+	if played := time.UnixMilli(w.Timestamp); open && (played.Before(run.StartsAt) || !played.Add(all.offset).Before(run.In.dayStart(day))) {
 		daily = run.row(day)
 		err = daily.decode()
 	}
@@ -171,13 +173,20 @@ func (r *row) merge(key string, value input.Raw, w Write) (newer, current bool) 
 		return false, w.Timestamp == last && same(r.data[key], value)
 	}
 	r.set(key, value, w.Timestamp, w.stamp)
+	r.createdUs = cmp.Or(r.createdUs, w.stamp)
 	return true, true
 }
 
+// tooLarge measures the client's keys, without the spaces that PostgreSQL has put in.
 func (r *row) tooLarge() bool {
-	size := 0
+	size, keys := 0, 0
 	for key, value := range r.data {
-		size += len(key) + len(value)
+		if value[0] == '{' || value[0] == '[' {
+			value, _ = jsontext.AppendFormat(nil, value, jsontext.AllowDuplicateNames(true))
+		}
+		if key != likesField {
+			size, keys = size+len(key)+len(value), keys+1
+		}
 	}
-	return size > maxDataBytes || len(r.data) > mostKeys
+	return size > maxDataBytes || keys > mostKeys
 }

@@ -142,3 +142,43 @@ func TestLikesCountOnceForEachLiker(t *testing.T) {
 	star.Get(race+"/boards/b").Has("entries.#.[playerId,data.likes]", "[[%q,5]]", star.ID).Has("entries.0.data.@keys.#", "5")
 	star.Get(race+"/boards/d").Has("entries.#.data.likes", "[1]")
 }
+
+func TestOnlyThePlayersOwnWritesMakeThemTakePart(t *testing.T) {
+	g := launch(t, week+`,"boards":[{"name":"likes","sort":[{"field":"likes"}]},{"name":"b",`+byScore+","+tiers(4, 3, 2, 1)+"}]")
+	players := entrants(g, 4)
+	idle := players[3]
+	for _, p := range players[:3] {
+		write(g, p, `{"hat":"red"}`).OK()
+	}
+	players[0].Post(race+"/likes/"+idle.ID, "").OK()
+	idle.Get(race+"/boards/likes").Has("me.rank", "1")
+	for _, limit := range []string{"1", "9"} {
+		idle.Get(race+"/boards/b?limit="+limit).Has("me", "")
+	}
+	g.Advance("168h")
+	job(t, g, "settle")
+	assert.Equal(t, 3, g.Count("inbox_items"))
+}
+
+func TestDataThatWasAcceptedNeverBlocksALaterWrite(t *testing.T) {
+	g := launch(t, week)
+	players := entrants(g, 2)
+	keys := `"list":[` + strings.Repeat("1,", 3000) + "1]"
+	for i := range 63 {
+		keys += fmt.Sprintf(`,"k%d":1`, i)
+	}
+	write(g, players[0], "{%s}", keys).OK()
+	players[1].Post(race+"/likes/"+players[0].ID, "").OK()
+	write(g, players[0], `{"k1":22}`).OK()
+	write(g, players[0], `{"k99":1}`).Fails(413, "data_too_large")
+}
+
+func TestYesterdaysScoreDoesNotWinToday(t *testing.T) {
+	g := launch(t, week+`,"boards":[{"name":"b","kind":"daily",`+byScore+"}]")
+	p := entrants(g, 1)[0]
+	g.SetTime("2027-01-05T00:00:01Z")
+	p = g.Guest.Activate(p.Device)
+	writeAt(p, "2027-01-04T23:59:59Z", `{"score":500}`).Has("status", `"applied"`)
+	p.Get(race).Has("data.score", "500")
+	p.Get(race+"/boards/b").Has("entries", "[]")
+}

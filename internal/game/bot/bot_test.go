@@ -95,7 +95,10 @@ func TestTheDailyNudgeMovesLevelsAndTheBoardsThatAskForIt(t *testing.T) {
 	g.Set("leaderboard/plain", `{}`)
 	g.AddBots(3)
 	p := g.Player()
-	for _, want := range []int{10, 13, 15} {
+	for day, want := range []int{10, 13, 15} {
+		if day == 1 {
+			g.AddBots(50)
+		}
 		g.RunJob("bots.nudge")
 		g.RunJob("bots.nudge")
 		for _, board := range []string{"best", "sum"} {
@@ -104,5 +107,5 @@ func TestTheDailyNudgeMovesLevelsAndTheBoardsThatAskForIt(t *testing.T) {
 		g.Advance("24h")
 	}
 	p.Get("/v1/leaderboards/plain").Has("entries", "[]")
-	g.Ops.Table("bots").Has("rows.#.level", "[2,2,2]")
+	g.Ops.Table("bots").Has("rows.#(level==2)#|#", "50")
 }

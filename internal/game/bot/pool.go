@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"slices"
+	"time"
 
 	"github.com/guildhall/guildhall/internal/platform/id"
 )
@@ -23,6 +24,23 @@ func Random(name string, index int64) *rand.Rand {
 func (p Pool) Has(player id.ID) bool {
 	_, found := slices.BinarySearchFunc(p.all, player, id.Compare)
 	return found
+}
+
+// All returns every bot. Never change it.
+func (p Pool) All() []id.ID { return p.all }
+
+// Near returns the bots that joined closest to a time by their ids, count of them if there are so many.
+func (p Pool) Near(joined time.Time, count int) (near Pool) {
+	from, _ := slices.BinarySearchFunc(p.all, joined, func(bot id.ID, joined time.Time) int { return bot.Time().Compare(joined) })
+	to := from
+	for to-from < min(count, len(p.all)) {
+		if to == len(p.all) || from > 0 && joined.Sub(p.all[from-1].Time()) < p.all[to].Time().Sub(joined) {
+			from--
+		} else {
+			to++
+		}
+	}
+	return Pool{all: p.all[from:to]}
 }
 
 // Pick returns up to count bots besides those that are taken. Of one pool, the same name gives the same

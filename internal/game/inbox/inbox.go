@@ -111,10 +111,13 @@ func Send[Data any](ctx context.Context, s *Service, tx *pg.Tx, notice Notice, r
 		Kind: notice.Kind, Source: notice.Source, Title: notice.Title, Body: notice.Body,
 		PaidFor: notice.PaidFor, ExpiresAt: notice.ExpiresAt, Now: s.frame.Clock.Now(),
 	}
-	for _, recipient := range recipients {
-		rewards, err := json.Marshal(recipient.Rewards)
-		if err != nil {
-			return 0, fmt.Errorf("encode rewards: %w", err)
+	var rewards []byte
+	for i, recipient := range recipients {
+		if i == 0 || !slices.Equal(recipient.Rewards, recipients[i-1].Rewards) {
+			var err error
+			if rewards, err = json.Marshal(recipient.Rewards); err != nil {
+				return 0, fmt.Errorf("encode rewards: %w", err)
+			}
 		}
 		data, err := json.Marshal(recipient.Data)
 		if err != nil {

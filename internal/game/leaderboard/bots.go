@@ -3,6 +3,8 @@ package leaderboard
 import (
 	"context"
 	"fmt"
+	"maps"
+	"slices"
 	"time"
 
 	"github.com/guildhall/guildhall/internal/db"
@@ -24,11 +26,13 @@ func (s *Service) nudgeBots(ctx context.Context, tx *pg.Tx, day time.Time, bots 
 			if rules.Keep == Sum {
 				walk = *rules.Bots // The board's bounds are those of one submission.
 			}
-			players := bots.Pick("leaderboard/"+name, walk.Count, walk.FavourVIPs)
-			scores, err := r.live.index.scoresOf(ctx, db.New(tx), players)
+			scores, err := r.live.index.scoresOf(ctx, db.New(tx), bots.All())
 			if err != nil {
 				return err
 			}
+			// Those on the board stay, though a top-up changes what is picked.
+			players := slices.Collect(maps.Keys(scores))
+			players = append(players, bots.Pick("leaderboard/"+name, walk.Count-len(players), walk.FavourVIPs, players...)...)
 			_, err = c.write(ctx, db.New(tx), batch.Column(players, func(player id.ID) submission {
 				random := bot.Random(name+player.String(), day.Unix())
 				former, ranked := scores[player]

@@ -57,8 +57,12 @@ func (v *visit) previewActivity(e *editor) error {
 
 func curveChart(curves activity.Curves, zone *time.Location) chart.Chart {
 	best, middle, worst, i := curves.Values[0], curves.Values[len(curves.Values)/2], curves.Values[len(curves.Values)-1], -1
+	layout := "Jan 2"
+	if curves.Times[len(curves.Times)-1].Sub(curves.Times[0]) < 5*24*time.Hour {
+		layout = "Mon 15:04"
+	}
 	return chart.Of(chart.Lines, curves.Times, func(at time.Time) (string, []float64) {
 		i++
-		return at.In(zone).Format("Jan 2 15:04"), []float64{float64(best[i]), float64(middle[i]), float64(worst[i])}
+		return at.In(zone).Format(layout), []float64{float64(best[i]), float64(middle[i]), float64(worst[i])}
 	}, "First", "Middle", "Last")
 }

@@ -29,7 +29,7 @@ type Activity struct {
 	Title        string              `json:"title,omitzero"`
 	Cycle        int64               `json:"cycle" doc:"The activity's own count, the same for everyone."`
 	Status       string              `json:"status" enum:"upcoming,open,running,grace,over,cancelled" doc:"It is open until you start it."`
-	StartsAt     time.Time           `json:"startsAt" doc:"Yours once you have started, and until then the cycle's."`
+	StartsAt     time.Time           `json:"startsAt" doc:"The cycle's or, once you have started a personal timer, yours."`
 	EndsAt       time.Time           `json:"endsAt"`
 	Duration     clock.Duration      `json:"duration"`
 	Entry        int64               `json:"entry,omitzero" doc:"How many times you have taken part, with this one."`
@@ -159,7 +159,9 @@ func (r activityRoutes) describe(offer activity.Offer) Activity {
 	}
 	var reached []string
 	if run := offer.Run; run != nil {
-		described.Status, described.StartsAt, described.EndsAt = string(run.Status(now)), run.StartsAt, run.EndsAt
+		if described.Status = string(run.Status(now)); in.Personal() {
+			described.StartsAt, described.EndsAt = run.StartsAt, run.EndsAt
+		}
 		described.Entry, described.Group, described.Data, reached = run.Number, run.Group, run.Data(), run.Milestones()
 	} else if now.Before(described.StartsAt) {
 		described.Status = "upcoming"

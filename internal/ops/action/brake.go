@@ -3,6 +3,7 @@ package action
 import (
 	"context"
 	"math"
+	"slices"
 
 	"github.com/guildhall/guildhall/internal/platform/fault"
 	"github.com/guildhall/guildhall/internal/platform/pg"
@@ -18,6 +19,16 @@ type Payout struct {
 	Players  int64
 	// Terms says when a prize is paid. The same amount on other terms is a new promise.
 	Terms string
+}
+
+// Beyond returns the payouts that are left when each known one has cancelled one of its equals.
+func Beyond(payouts, known []Payout) []Payout {
+	for _, payout := range known {
+		if i := slices.Index(payouts, payout); i >= 0 {
+			payouts = slices.Delete(payouts, i, i+1)
+		}
+	}
+	return payouts
 }
 
 // Held is a request that waits for a second person.

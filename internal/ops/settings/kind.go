@@ -5,7 +5,6 @@ package settings
 import (
 	"context"
 	"reflect"
-	"slices"
 	"strconv"
 	"strings"
 
@@ -147,11 +146,7 @@ func (k *Kind[T]) promises(key Key, before, after *Snapshot) (promised []action.
 	}
 	promised = k.spec.Gives(k.In(after, key.Name), after)
 	if former := k.In(before, key.Name); former != nil {
-		for _, known := range k.spec.Gives(former, before) {
-			if i := slices.Index(promised, known); i >= 0 {
-				promised = slices.Delete(promised, i, i+1)
-			}
-		}
+		return action.Beyond(promised, k.spec.Gives(former, before))
 	}
 	return promised
 }

@@ -51,6 +51,8 @@ type Config[In, Out any] struct {
 	// Workers is how many batches may be in flight: one unless set. A further one starts only when
 	// there are many bytes to move, since small rows go fastest through one.
 	Workers int
+	// Crowd, if set, starts a further one for this many waiting requests too. It suits a Run with work between its statements.
+	Crowd int
 }
 
 // Group collects requests into batches. Its goroutines live only while there is work. It is an
@@ -113,7 +115,7 @@ func (g *group[In, Out]) enqueue(c *call[In, Out]) {
 }
 
 func (g *group[In, Out]) staff() {
-	heavy := g.queuedBytes >= maxBytes/4 || g.busyBytes >= maxBytes
+	heavy := g.queuedBytes >= maxBytes/4 || g.busyBytes >= maxBytes || g.config.Crowd > 0 && len(g.queue) >= g.config.Crowd
 	if g.running == 0 || heavy && g.running < g.config.Workers {
 		g.running++
 		go g.work()
