@@ -16,7 +16,7 @@ func TestMain(m *testing.M) { pgtest.Main(m) }
 
 func TestATopUpCanBeRepeatedAndNeverReusesAName(t *testing.T) {
 	g := apptest.New(t)
-	const list = "\ufeffCountry,Nickname\r\nSE, Åsa \r\n\r\nCN,小明\r\nSE,åsa\r\nUS,\"Lee, Jr\"\r\n"
+	const list = "\ufeffCountry,Nickname\r\nSE, Åsa \r\n\r\nCN,小明\r\nSE,a\u030asa\r\nUS,\"Lee, Jr\"\r\n"
 	g.Operator(staff.Support).Post("/ops/v1/bots?total=2", list).Fails(403, "forbidden")
 	g.Ops.Post("/ops/v1/bots?total=2", list).Has("[bots,created]", "[2,2]")
 	g.Ops.Post("/ops/v1/bots?total=2", list).Has("[bots,created]", "[2,0]")
@@ -27,7 +27,7 @@ func TestATopUpCanBeRepeatedAndNeverReusesAName(t *testing.T) {
 
 	g.Exec("UPDATE players SET delete_at = created_at")
 	g.RunJob("players.erase")
-	g.Ops.Post("/ops/v1/bots?total=9", "Åsa\nNew").Has("[bots,created]", "[1,1]")
+	g.Ops.Post("/ops/v1/bots?total=9", "```\nÅsa\nNew\n```").Has("[bots,created]", "[1,1]")
 }
 
 func TestABadListNamesItsRowAndCreatesNobody(t *testing.T) {

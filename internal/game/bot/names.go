@@ -7,6 +7,8 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"golang.org/x/text/unicode/norm"
+
 	"github.com/guildhall/guildhall/internal/platform/fault"
 	"github.com/guildhall/guildhall/internal/platform/sheet"
 )
@@ -68,10 +70,10 @@ func nameIn(cells []string, column int, check func(string) error) (string, error
 	if column >= len(cells) {
 		return "", nil
 	}
-	switch name := strings.TrimSpace(cells[column]); {
+	switch name := norm.NFC.String(strings.Join(strings.Fields(cells[column]), " ")); {
 	case !utf8.ValidString(name):
 		return "", fault.Field("", "is not UTF-8; save the list as .xlsx or as CSV in UTF-8")
-	case name == "" || isHeading(name):
+	case name == "" || isHeading(name) || strings.HasPrefix(name, "```"): // A fence, as around a list that was pasted.
 		return "", nil
 	default:
 		return name, check(name)
