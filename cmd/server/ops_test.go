@@ -68,7 +68,7 @@ func TestOperatorsRunTheGameFromTheirTerminal(t *testing.T) {
 func testTables(t *testing.T, s shell) {
 	assert.Regexp(t, `(?m)^players +Every account$`, s.ops("tables"))
 	assert.Len(t, lines(s.ops("table", "players")), 51)
-	assert.Len(t, lines(s.ops("table", "players", "--limit", "0", "--format", "json")), 200)
+	assert.Len(t, lines(s.ops("table", "players", "--filter", "bot:eq:false", "--limit", "0", "--format", "json")), 200)
 	assert.Len(t, lines(s.ops("table", "players", "--filter", "country:eq:XX")), 1)
 
 	ids := lines(s.ops("table", "ledger", "--sort", "id", "--limit", "1003", "--format", "json"))
@@ -87,9 +87,9 @@ func testTables(t *testing.T, s shell) {
 }
 
 func testExports(t *testing.T, s shell) {
-	assert.Len(t, lines(s.ops("table", "players", "--format", "csv")), 201)
+	assert.Len(t, lines(s.ops("table", "players", "--filter", "bot:eq:false", "--format", "csv")), 201)
 	file := filepath.Join(t.TempDir(), "players.xlsx")
-	assert.Empty(t, s.ops("table", "players", "--format", "xlsx", "--output", file))
+	assert.Empty(t, s.ops("table", "players", "--filter", "bot:eq:false", "--format", "xlsx", "--output", file))
 	book, err := excelize.OpenFile(file)
 	require.NoError(t, err)
 	defer book.Close()

@@ -77,7 +77,7 @@ CREATE TABLE activity_likes (
     target_id uuid NOT NULL,
     PRIMARY KEY (player_id, group_id, target_id)
 );
-CREATE INDEX activity_likes_group ON activity_likes (group_id);
+CREATE INDEX activity_likes_group ON activity_likes (group_id, target_id);
 
 -- One bot's walk along one field.
 CREATE TABLE activity_bots (

@@ -45,6 +45,8 @@ func (s *Service) declarePrivacy() {
 			"(SELECT s.board FROM activity_settlements s WHERE s.id = settlement_id) AS board", "rank",
 		}},
 		privacy.Rule{Table: "activity_likes"},
+		privacy.Rule{Table: "activity_likes", Match: ownGroups + " AND target_id = $1"},
+		privacy.Rule{Table: "activity_settlements", Match: "after_player = $1", Kept: "The id alone, as a bookmark, while prizes are being sent."},
 		privacy.Rule{Table: "activity_bot_steps", Kept: "Only bots have any, and they go with their cycle."},
 		privacy.Rule{Table: "activity_bots"},
 		privacy.Rule{Table: "activity_rows", Match: "bot AND player_id = $1"},

@@ -46,8 +46,8 @@ func (s *Service) list(ctx context.Context, players []id.ID) ([]batch.Result[[]O
 		last, offers := runs[i], &results[i/len(names)].Value
 		next := slices.IndexFunc(live, func(in *Instance) bool { return in.Activity == ref.Activity && in.follows(last, now) })
 		open := next >= 0 && subjects[ref.Player] != nil && live[next].admits(subjects[ref.Player], last) == nil
-		switch {
-		case last != nil && (last.Status(now) == Running || last.Status(now) == InGrace && !(open && live[next].takesEntries(now))):
+		switch movesOn := open && live[next].takesEntries(now); {
+		case last != nil && (last.Status(now) == Running || last.Status(now) == InGrace && !movesOn):
 			*offers = append(*offers, Offer{last.In, last})
 		case open:
 			*offers = append(*offers, Offer{In: live[next]})

@@ -177,7 +177,7 @@ func (s *Service) release(ctx context.Context, call *action.Call, deed *serialDe
 		return none, fmt.Errorf("strike banned players: %w", err)
 	}
 	call.Changed("activity-settlement/"+deed.ID, inReview, releasing)
-	row.State, row.AfterGroup = releasing, 0
+	row.State = releasing
 	if err := record(ctx, q, row); err != nil {
 		return none, fmt.Errorf("release prizes: %w", err)
 	}

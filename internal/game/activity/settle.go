@@ -121,6 +121,9 @@ func (s *Service) advance(ctx context.Context, tx *pg.Tx, in *Instance, settleme
 }
 
 func record(ctx context.Context, q *db.Queries, row db.ActivitySettlement) error {
+	if row.State == inReview || row.State == settled {
+		row.AfterGroup, row.AfterPlayer = 0, id.ID{}
+	}
 	return q.SettlementAdvance(ctx, db.SettlementAdvanceParams{ID: row.ID, State: row.State, Entries: row.Entries, AfterGroup: row.AfterGroup, AfterPlayer: row.AfterPlayer})
 }
 

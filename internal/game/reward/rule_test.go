@@ -69,7 +69,7 @@ func TestBadRulesAreRefusedAtTheirFault(t *testing.T) {
 	}
 	grant := `"grant":` + gems(5)
 	for rule, want := range map[string]string{
-		`"trigger":"wins",` + grant:                                                                           "value.trigger: expected an event that happens to a player: chat",
+		`"trigger":"wins",` + grant:                                                                           "value.trigger: expected an event that happens to a player: activity",
 		`"trigger":"player.deleted",` + grant:                                                                 "value.trigger: expected an event",
 		`"trigger":"player.level-changed",` + grant:                                                           "value.clientEvents: must be true",
 		`"trigger":"wallet.spent","condition":"event.reason == 'x'",` + grant:                                 "value.clientEvents: must be true, since the client chooses reason",

@@ -86,8 +86,8 @@ func TestTheStreakEndsTodayOrYesterday(t *testing.T) {
 	g.Set("signin/default", `{"levelWeights":[{"fromLevel":99,"weight":1}]}`)
 	g.Set("subscription/s", `{"channel":"hook","events":["signin"]}`)
 	p.Post("/v1/signin", "").Has(figures, "[7,2,7,2.3333,true]")
-	g.Eventually("the subscriber is told", func() bool { return len(hook.Deliveries()) == 1 })
-	assert.JSONEq(t, `{"date":"2027-01-10","madeUp":false,"streak":7,"makeUps":2,"quality":2.3333}`, g.Received(hook).Text("0.events.0.payload"))
+	g.Eventually("the subscriber is told", func() bool { return g.Received(hook).Text("#(events)") != "" })
+	assert.JSONEq(t, `{"date":"2027-01-10","madeUp":false,"streak":7,"makeUps":2,"quality":2.3333}`, g.Received(hook).Text("#(events).events.0.payload"))
 	assert.Equal(t, 1, g.Count(`events WHERE payload = '{"date":"2027-01-09","madeUp":true,"streak":6,"makeUps":2,"quality":3.6}'`))
 }
 

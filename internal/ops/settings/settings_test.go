@@ -52,9 +52,9 @@ func TestKindsHaveDefaultsAndSchemas(t *testing.T) {
 
 func TestAZeroThatReplacesADefaultOutlivesARestart(t *testing.T) {
 	g := apptest.New(t)
-	g.Set("players/default", `{"deletionGrace":"0s"}`)
+	g.Set("save-history/default", `{"interval":"0s"}`)
 	g.Restart()
-	g.Ops.Get("/ops/v1/config/players/default").Has("value.[deletionGrace,inviteWindow]", `["0s","24h"]`)
+	g.Ops.Get("/ops/v1/config/save-history/default").Has("value.[interval,days]", `["0s",14]`)
 }
 
 func TestASettingThatAnotherNeedsStays(t *testing.T) {
@@ -135,7 +135,7 @@ func TestAMistakeNamesItsFileAndFieldAndAppliesNothing(t *testing.T) {
 		{"leaderboard/b.yaml", "", "the file is empty"},
 		{"leaderboard/b.json", prizes, `rewards[0].rewards[0].resource: there is no resource named "gems"`},
 		{"leaderboard/b.json", "{\n\"order\":\"asc\",\n}", "line 3"},
-		{"leaderboards/b.yaml", "{}", "kind: expected one of bans, build,"},
+		{"leaderboards/b.yaml", "{}", "kind: expected one of activity, build,"},
 		{"resource/coins.yml", "{}", "resource/coins is given twice"},
 	} {
 		dir := folder(t, map[string]string{"resource/coins.yaml": "held: server", c.name: c.content})
