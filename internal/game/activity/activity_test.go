@@ -1,6 +1,7 @@
 package activity_test
 
 import (
+	"context"
 	"fmt"
 	"slices"
 	"strings"
@@ -47,9 +48,11 @@ func launch(t *testing.T, members string, changes ...func(*apptest.Game)) *appte
 
 func withWorker(g *apptest.Game) { g.Roles.Worker = true }
 
+// job does a job's work at once, without the lock that has its runs take turns.
 func job(t *testing.T, g *apptest.Game, name string) {
 	t.Helper()
-	assert.NoError(t, g.App().Features.Activities.RunJob(t.Context(), name))
+	s := g.App().Features.Activities
+	assert.NoError(t, map[string]func(context.Context) error{"schedule": s.Schedule, "bots": s.MoveBots, "settle": s.Settle, "clean-up": s.CleanUp}[name](t.Context()))
 }
 
 func entrants(g *apptest.Game, n int) []apptest.Player {

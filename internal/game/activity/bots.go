@@ -21,7 +21,8 @@ const (
 	walksAtOnce  = 200
 )
 
-func (s *Service) moveBots(ctx context.Context) error {
+// MoveBots puts bots into the groups that wait for them, and takes the steps that are due.
+func (s *Service) MoveBots(ctx context.Context) error {
 	for _, work := range []func(context.Context, *pg.Tx) (bool, error){s.stockGroups, s.stepBots} {
 		for more := true; more; {
 			var err error

@@ -15,8 +15,8 @@ const (
 	purgeChunk  = 10_000
 )
 
-// cleanUp keeps instances, groups and entries, by which a player's times of taking part are counted.
-func (s *Service) cleanUp(ctx context.Context) error {
+// CleanUp keeps instances, groups and entries, by which a player's times of taking part are counted.
+func (s *Service) CleanUp(ctx context.Context) error {
 	q := db.New(s.frame.DB.Main)
 	old, err := q.InstancesToPurge(ctx, db.InstancesToPurgeParams{Now: s.frame.Clock.Now(), Seconds: keepSettled.Seconds()})
 	for _, instance := range old {

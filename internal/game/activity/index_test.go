@@ -6,6 +6,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/guildhall/guildhall/internal/game/activity"
+
 	"github.com/guildhall/guildhall/internal/app/apptest"
 
 	"github.com/jackc/pgx/v5"
@@ -28,11 +30,13 @@ func TestPagesAreReadFromTheirIndexUnderAnyPlanAndWithStaleStatistics(t *testing
 		FROM players, unnest('{9999-12-31,2027-01-04}'::date[]) day;`
 	for _, stage := range []string{fmt.Sprintf(fill, 2, "other") + "ANALYZE;" + fmt.Sprintf(fill, 1, "race"), "ANALYZE"} {
 		g.Exec(stage)
-		for _, board := range []string{"total", "today"} {
+		for _, board := range []activity.Board{
+			{Sort: []activity.SortField{{Field: "score", Order: "desc"}, {Field: "lap", Order: "asc"}}},
+			{Kind: "daily", Sort: []activity.SortField{{Field: "score", Order: "desc"}}},
+		} {
 			for _, mode := range []string{"force_generic_plan", "force_custom_plan"} {
-				pages, index := g.App().Features.Activities.Statement("race", board)
-				plan := explain(t, g, mode, pages)
-				assert.Contains(t, plan, "Index Scan using "+index, mode)
+				plan := explain(t, g, mode, board.PagesSQL("race"))
+				assert.Contains(t, plan, "Index Scan using activity_board_", mode)
 				assert.NotContains(t, plan, "Sort", mode)
 			}
 		}

@@ -10,6 +10,7 @@ import (
 	"github.com/go-json-experiment/json"
 
 	"github.com/guildhall/guildhall/internal/db"
+	"github.com/guildhall/guildhall/internal/game/activity/plan"
 	"github.com/guildhall/guildhall/internal/game/target"
 	"github.com/guildhall/guildhall/internal/ops/settings"
 	"github.com/guildhall/guildhall/internal/platform/clock"
@@ -21,7 +22,7 @@ import (
 // Instance is one cycle, at one revision. It is shared: never change one.
 type Instance struct {
 	*Template
-	Window
+	plan.Window
 	ID int64
 
 	zone              *time.Location
@@ -114,13 +115,13 @@ func (s *Service) instanceOf(row db.ActivityInstance) (*Instance, error) {
 	if err != nil {
 		return nil, fmt.Errorf("read the template of instance %d: %v", row.ID, err) //nolint:errorlint // It is no caller's fault.
 	}
-	in := s.newInstance(t, Window{row.Activity, row.Cycle, row.StartsAt, row.EndsAt, row.Round})
+	in := s.newInstance(t, plan.Window{row.Activity, row.Cycle, row.StartsAt, row.EndsAt, row.Round})
 	in.ID, in.cancelled, in.purged = row.ID, row.CancelledAt != nil, row.Purged
 	s.instances.Set(key, in, generation)
 	return in, nil
 }
 
-func (s *Service) newInstance(t *Template, w Window) *Instance {
+func (s *Service) newInstance(t *Template, w plan.Window) *Instance {
 	in := &Instance{Template: t, Window: w, zone: s.frame.Calendar.Zone()}
 	if t.Timezone != "" {
 		in.zone, _ = clock.Zone(t.Timezone) // prepare has loaded it.

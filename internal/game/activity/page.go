@@ -44,7 +44,7 @@ func (s *Service) readPages(ctx context.Context, requests []pageRequest) ([]batc
 			e        Entry
 			data     []byte
 		)
-		rows, _ := s.frame.DB.Batch.Query(ctx, b.pagesSQL(wanted[0].in.Activity), s.frame.Clock.Now(),
+		rows, _ := s.frame.DB.Batch.Query(ctx, b.PagesSQL(wanted[0].in.Activity), s.frame.Clock.Now(),
 			batch.Column(wanted, func(r pageRequest) int64 { return r.in.Cycle }), batch.Column(wanted, func(r pageRequest) int64 { return r.group }),
 			batch.Column(wanted, func(r pageRequest) time.Time { return r.day }), batch.Column(wanted, func(r pageRequest) int64 { return r.read().from - 1 }),
 			batch.Column(wanted, func(r pageRequest) int64 { return r.read().count }))

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/guildhall/guildhall/internal/db"
+	"github.com/guildhall/guildhall/internal/game/activity/plan"
 	"github.com/guildhall/guildhall/internal/game/bot"
 	"github.com/guildhall/guildhall/internal/ops/action"
 	"github.com/guildhall/guildhall/internal/ops/staff"
@@ -27,10 +28,10 @@ type Proposal struct {
 
 // Outlook is what a proposal would do.
 type Outlook struct {
-	Schedule []Window `json:"schedule" doc:"Its next cycles, with those of the activities that it leads to. A cycle that is running stays as it is."`
-	Groups   []string `json:"groups" doc:"The names that the first groups would have."`
-	Bots     []Curves `json:"bots"`
-	Short    int      `json:"short" doc:"How many more bots it asks for than there are."`
+	Schedule []plan.Window `json:"schedule" doc:"Its next cycles, with those of the activities that it leads to. A cycle that is running stays as it is."`
+	Groups   []string      `json:"groups" doc:"The names that the first groups would have."`
+	Bots     []Curves      `json:"bots"`
+	Short    int           `json:"short" doc:"How many more bots it asks for than there are."`
 }
 
 // Curves is a simulated run of the bots of one field: a cycle, or a day if only daily boards have it.
@@ -48,7 +49,7 @@ type Timetable struct {
 // Slot is one cycle in a timetable.
 type Slot struct {
 	ID int64 `json:"id,string"`
-	Window
+	plan.Window
 	Title string `json:"title"`
 	State string `json:"state" enum:"planned,running,ending,cancelled"`
 }
@@ -90,7 +91,7 @@ func (s *Service) preview(ctx context.Context, call *action.Call, p *Proposal) (
 	if err != nil {
 		return outlook, err
 	}
-	windows, err := plan(templates, last, call.Now)
+	windows, err := plan.Cycles(timings(templates), last, call.Now)
 	if err != nil {
 		return outlook, fault.Under("value", err)
 	}
@@ -98,9 +99,9 @@ func (s *Service) preview(ctx context.Context, call *action.Call, p *Proposal) (
 	for name := p.Name; templates[name] != nil && !chain[name]; name = templates[name].Next {
 		chain[name] = true
 	}
-	outlook.Schedule = slices.DeleteFunc(windows, func(w Window) bool { return !chain[w.Activity] })
-	first := Window{Activity: p.Name, Cycle: last[p.Name].Cycle + 1, StartsAt: call.Now, EndsAt: call.Now.Add(t.length())}
-	if i := slices.IndexFunc(outlook.Schedule, func(w Window) bool { return w.Activity == p.Name }); i >= 0 {
+	outlook.Schedule = slices.DeleteFunc(windows, func(w plan.Window) bool { return !chain[w.Activity] })
+	first := plan.Window{Activity: p.Name, Cycle: last[p.Name].Cycle + 1, StartsAt: call.Now, EndsAt: call.Now.Add(t.length())}
+	if i := slices.IndexFunc(outlook.Schedule, func(w plan.Window) bool { return w.Activity == p.Name }); i >= 0 {
 		first = outlook.Schedule[i]
 	}
 	in := s.newInstance(t, first)

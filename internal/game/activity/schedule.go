@@ -13,6 +13,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/guildhall/guildhall/internal/db"
+	"github.com/guildhall/guildhall/internal/game/activity/plan"
 	"github.com/guildhall/guildhall/internal/ops/settings"
 	"github.com/guildhall/guildhall/internal/platform/batch"
 	"github.com/guildhall/guildhall/internal/platform/fault"
@@ -33,16 +34,24 @@ func (s *Service) templatesIn(all *settings.Snapshot) map[string]*Template {
 	return templates
 }
 
-func lastCycles(ctx context.Context, q *db.Queries, templates map[string]*Template, now time.Time) (map[string]started, error) {
+func timings(templates map[string]*Template) map[string]*plan.Timing {
+	all := make(map[string]*plan.Timing, len(templates))
+	for name, t := range templates {
+		all[name] = &plan.Timing{StartsAt: t.StartsAt, Length: t.length(), Gap: time.Duration(t.Gap), MaxCycles: t.MaxCycles, Next: t.Next}
+	}
+	return all
+}
+
+func lastCycles(ctx context.Context, q *db.Queries, templates map[string]*Template, now time.Time) (map[string]plan.Started, error) {
 	rows, err := q.InstancesStarted(ctx, db.InstancesStartedParams{Activities: slices.Collect(maps.Keys(templates)), Now: now})
 	if err != nil {
 		return nil, fmt.Errorf("read the cycles that have started: %w", err)
 	}
-	last := make(map[string]started, len(rows))
+	last := make(map[string]plan.Started, len(rows))
 	for _, row := range rows {
-		last[row.Activity] = started{Window{row.Activity, row.Cycle, row.StartsAt, row.EndsAt, row.Round}, row.EndsAt}
+		last[row.Activity] = plan.Started{plan.Window{row.Activity, row.Cycle, row.StartsAt, row.EndsAt, row.Round}, row.EndsAt}
 		if row.CancelledAt != nil && row.CancelledAt.Before(row.EndsAt) {
-			last[row.Activity] = started{last[row.Activity].Window, *row.CancelledAt}
+			last[row.Activity] = plan.Started{last[row.Activity].Window, *row.CancelledAt}
 		}
 	}
 	return last, nil
@@ -60,10 +69,10 @@ func (s *Service) changed(ctx context.Context, tx *pg.Tx, name string, before, a
 		}
 		at, former := after.StartsAt, last[name]
 		moved := at != nil && (before == nil || before.StartsAt == nil || !before.StartsAt.Equal(*at))
-		if moved && at.After(former.StartsAt) && at.Before(former.freeFrom) {
-			return fault.Field("startsAt", "lies inside cycle %d, which lasts until %s; cancel that, or start later", former.Cycle, former.freeFrom.Format(time.RFC3339))
+		if moved && at.After(former.StartsAt) && at.Before(former.FreeFrom) {
+			return fault.Field("startsAt", "lies inside cycle %d, which lasts until %s; cancel that, or start later", former.Cycle, former.FreeFrom.Format(time.RFC3339))
 		}
-		if _, err := plan(templates, last, now); err != nil && moved {
+		if _, err := plan.Cycles(timings(templates), last, now); err != nil && moved {
 			return err
 		}
 	}
@@ -82,11 +91,11 @@ func (s *Service) scheduleSoon(ctx context.Context) error {
 		return nil
 	}
 	s.planned = at
-	return s.schedule(ctx)
+	return s.Schedule(ctx)
 }
 
-// schedule makes the instances that have not started what the templates say they should be.
-func (s *Service) schedule(ctx context.Context) error {
+// Schedule makes the instances that have not started what the templates say they should be.
+func (s *Service) Schedule(ctx context.Context) error {
 	if len(s.templates.Names()) == 0 {
 		return nil
 	}
@@ -99,7 +108,7 @@ func (s *Service) schedule(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		windows, err := plan(templates, last, now)
+		windows, err := plan.Cycles(timings(templates), last, now)
 		if err != nil {
 			s.frame.Log.ErrorContext(ctx, "an activity cannot be planned", "error", err)
 		}
@@ -113,12 +122,12 @@ func (s *Service) schedule(ctx context.Context) error {
 			if err != nil {
 				return err
 			}
-			if i := slices.IndexFunc(outdated, func(row db.ActivityInstance) bool { return w.is(row) && bytes.Equal(row.Template, copied) }); i >= 0 {
+			if i := slices.IndexFunc(outdated, func(row db.ActivityInstance) bool { return prepared(w, row) && bytes.Equal(row.Template, copied) }); i >= 0 {
 				outdated = slices.Delete(outdated, i, i+1)
 				continue
 			}
 			missing.Activities, missing.Templates = append(missing.Activities, w.Activity), append(missing.Templates, copied)
-			missing.Cycles, missing.Rounds = append(missing.Cycles, w.Cycle), append(missing.Rounds, w.round)
+			missing.Cycles, missing.Rounds = append(missing.Cycles, w.Cycle), append(missing.Rounds, w.Round)
 			missing.Starts, missing.Ends = append(missing.Starts, w.StartsAt), append(missing.Ends, w.EndsAt)
 		}
 		ids := batch.Column(outdated, func(row db.ActivityInstance) int64 { return row.ID })
@@ -129,8 +138,8 @@ func (s *Service) schedule(ctx context.Context) error {
 	})
 }
 
-func (w Window) is(row db.ActivityInstance) bool {
-	return row.Activity == w.Activity && row.Cycle == w.Cycle && row.Round == w.round && row.StartsAt.Equal(w.StartsAt)
+func prepared(w plan.Window, row db.ActivityInstance) bool {
+	return row.Activity == w.Activity && row.Cycle == w.Cycle && row.Round == w.Round && row.StartsAt.Equal(w.StartsAt)
 }
 
 // copyOf writes out the zone, so that a later change of the game's does not move an instance's days.

@@ -23,9 +23,9 @@ const payChunk = 5000
 // The states of a settlement. Paying leaves out the ranks that are held for review, and releasing pays those.
 const closed, paying, inReview, releasing, settled = "closed", "paying", "review", "releasing", "settled"
 
-// settleDue takes whatever has ended, however long ago, through to settled. Each step is a transaction
+// Settle takes whatever has ended, however long ago, through to settled. Each step is a transaction
 // that checks the state under a lock, so any number of runs pay once.
-func (s *Service) settleDue(ctx context.Context) (failures error) {
+func (s *Service) Settle(ctx context.Context) (failures error) {
 	live, err := s.live(ctx, db.New(s.frame.DB.Main), s.frame.Clock.Now())
 	if err != nil || len(live) == 0 {
 		return err

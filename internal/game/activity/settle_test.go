@@ -40,7 +40,7 @@ func TestASettlementThatIsKilledResumesOnTwoProcessesAndPaysOnce(t *testing.T) {
 	require.NoError(t, err)
 	life, die := context.WithCancel(t.Context())
 	failure := make(chan error)
-	go func() { failure <- g.App().Features.Activities.RunJob(life, "settle") }()
+	go func() { failure <- g.App().Features.Activities.Settle(life) }()
 	const waiting = "pg_stat_activity WHERE datname = current_database() AND wait_event_type = 'Lock'"
 	g.Await(1, waiting)
 	die()
@@ -51,7 +51,7 @@ func TestASettlementThatIsKilledResumesOnTwoProcessesAndPaysOnce(t *testing.T) {
 
 	g.Restart()
 	processes := []*app.Game{g.App(), g.Join().Games[0]}
-	for _, err := range apptest.Concurrently(2, func(i int) error { return processes[i].Features.Activities.RunJob(t.Context(), "settle") }) {
+	for _, err := range apptest.Concurrently(2, func(i int) error { return processes[i].Features.Activities.Settle(t.Context()) }) {
 		require.NoError(t, err)
 	}
 	assert.Equal(t, crowd, g.Count("inbox_items"))

@@ -48,8 +48,8 @@ func (b *Board) index(activity string) (name, definition string) {
 	return fmt.Sprintf("%s%.12x", indexPrefix, sha256.Sum256([]byte(definition))), definition
 }
 
-// pagesSQL takes the time, and arrays of cycles, groups, days, offsets and limits.
-func (b *Board) pagesSQL(activity string) string {
+// PagesSQL takes the time, and arrays of cycles, groups, days, offsets and limits.
+func (b *Board) PagesSQL(activity string) string {
 	day := ""
 	if b.daily() {
 		day = "AND day = w.of_day"

@@ -14,6 +14,9 @@ import (
 // Pool is the bots, in the order of their ids.
 type Pool struct{ all, vips []id.ID }
 
+// PoolOf takes ids that are in order.
+func PoolOf(bots []id.ID) Pool { return Pool{all: bots} }
+
 // Random returns numbers that follow from a name and an index alone, so that a run can be repeated.
 func Random(name string, index int64) *rand.Rand {
 	sum := sha256.Sum256(fmt.Append(nil, name, " ", index))
@@ -30,7 +33,7 @@ func (p Pool) Has(player id.ID) bool {
 func (p Pool) All() []id.ID { return p.all }
 
 // Near returns the bots that joined closest to a time by their ids, count of them if there are so many.
-func (p Pool) Near(joined time.Time, count int) (near Pool) {
+func (p Pool) Near(joined time.Time, count int) Pool {
 	from, _ := slices.BinarySearchFunc(p.all, joined, func(bot id.ID, joined time.Time) int { return bot.Time().Compare(joined) })
 	to := from
 	for to-from < min(count, len(p.all)) {
@@ -40,7 +43,7 @@ func (p Pool) Near(joined time.Time, count int) (near Pool) {
 			to++
 		}
 	}
-	return Pool{all: p.all[from:to]}
+	return PoolOf(p.all[from:to])
 }
 
 // Pick returns up to count bots besides those that are taken. Of one pool, the same name gives the same

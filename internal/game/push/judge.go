@@ -123,7 +123,7 @@ func (j *judge) hold(n *notice, hours *QuietHours) bool {
 		if err != nil || place.zone == "" {
 			zone = j.frame.Calendar.Zone()
 		}
-		release = hours.release(j.now, zone)
+		release = hours.Release(j.now, zone)
 		j.releases[place] = release
 	}
 	if !release.After(j.now) {

@@ -12,9 +12,9 @@ type QuietHours struct {
 	Until string `json:"until" pattern:"^([01][0-9]|2[0-3]):[0-5][0-9]$" patternDescription:"a time of day, such as 08:00"`
 }
 
-// release returns when a push that is due now may go. It asks schedules, which know what becomes
+// Release returns when a push that is due now may go. It asks schedules, which know what becomes
 // of a time of day when clocks change.
-func (q *QuietHours) release(now time.Time, zone *time.Location) time.Time {
+func (q *QuietHours) Release(now time.Time, zone *time.Location) time.Time {
 	start, end := daily(q.From, zone).Next(now), daily(q.Until, zone).Next(now)
 	// They are one instant where clocks skip both, and then nothing changes at it.
 	if end.Before(start) || end.Equal(start) && q.Until < q.From {

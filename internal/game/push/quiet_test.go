@@ -1,4 +1,4 @@
-package push
+package push_test
 
 import (
 	"fmt"
@@ -6,6 +6,8 @@ import (
 	"testing"
 	"testing/quick"
 	"time"
+
+	"github.com/guildhall/guildhall/internal/game/push"
 
 	"github.com/stretchr/testify/require"
 
@@ -23,7 +25,7 @@ func TestQuietHoursEndWhenClocksFirstLeaveThem(t *testing.T) {
 		zone, err := clock.Zone(change.zone)
 		require.NoError(t, err)
 		halfHour := func(n int) string { return fmt.Sprintf("%02d:%02d", n%48/2, n%2*30) }
-		hours := QuietHours{halfHour(int(from)), halfHour(int(from) + 1 + int(length)%44)}
+		hours := push.QuietHours{halfHour(int(from)), halfHour(int(from) + 1 + int(length)%44)}
 		day, _ := time.Parse(time.DateOnly, change.day)
 		now := day.Add(time.Duration(int(minutes)%2880-1440) * time.Minute)
 
@@ -33,7 +35,7 @@ func TestQuietHoursEndWhenClocksFirstLeaveThem(t *testing.T) {
 			afterStart, beforeEnd := shown[11:] >= hours.From, shown[11:] < hours.Until
 			quiet := afterStart && beforeEnd || hours.Until < hours.From && (afterStart || beforeEnd)
 			if !quiet && !want.Before(now) {
-				return hours.release(now, zone).Equal(want)
+				return hours.Release(now, zone).Equal(want)
 			}
 		}
 	}, &quick.Config{MaxCount: 3000, Rand: rand.New(rand.NewSource(1))}))

@@ -32,8 +32,8 @@ const (
 	longestRetry = 15 * time.Minute
 )
 
-// sendDue gives players' own pushes and those of broadcasts a batch in turn.
-func (s *Service) sendDue(ctx context.Context) error {
+// SendDue gives players' own pushes and those of broadcasts a batch in turn.
+func (s *Service) SendDue(ctx context.Context) error {
 	for busy := true; busy; {
 		busy = false
 		for _, bulk := range []bool{false, true} {

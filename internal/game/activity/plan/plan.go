@@ -1,4 +1,5 @@
-package activity
+// Package plan works out when the cycles of activities run.
+package plan
 
 import (
 	"cmp"
@@ -15,27 +16,35 @@ const (
 	mostSkipped = 1_000_000
 )
 
+// Timing is what a plan needs of an activity.
+type Timing struct {
+	StartsAt    *time.Time
+	Length, Gap time.Duration
+	MaxCycles   int64
+	Next        string
+}
+
 // Window is one cycle of an activity.
 type Window struct {
 	Activity string    `json:"activity"`
 	Cycle    int64     `json:"cycle"`
 	StartsAt time.Time `json:"startsAt"`
 	EndsAt   time.Time `json:"endsAt"`
-
-	round int64
+	// Round counts towards MaxCycles.
+	Round int64 `json:"-"`
 }
 
-// started is the last cycle of an activity that has started, and when the next could.
-type started struct {
+// Started is the last cycle of an activity that has started, and when the next could.
+type Started struct {
 	Window
-	freeFrom time.Time
+	FreeFrom time.Time
 }
 
-// planner works out cycles from the templates and the last ones alone, so that any process can at any time.
+// planner works out cycles from the timings and the last ones alone, so that any process can at any time.
 type planner struct {
-	templates map[string]*Template
-	last      map[string]started
-	starts    []start
+	timings map[string]*Timing
+	last    map[string]Started
+	starts  []start
 }
 
 // start is a cycle that may come, and the one that it would follow.
@@ -44,14 +53,14 @@ type start struct {
 	after Window
 }
 
-// plan returns the cycles after the last ones that have not ended, in order of time. With an error it still returns
+// Cycles returns the cycles after the last ones that have not ended, in order of time. With an error it still returns
 // those of the other activities.
-func plan(templates map[string]*Template, last map[string]started, now time.Time) (windows []Window, err error) {
-	p := planner{templates: templates, last: maps.Clone(last)}
-	for name, t := range templates {
+func Cycles(timings map[string]*Timing, last map[string]Started, now time.Time) (windows []Window, err error) {
+	p := planner{timings: timings, last: maps.Clone(last)}
+	for name, t := range timings {
 		former, ran := last[name]
 		if t.startsAnew(former) {
-			p.starts = append(p.starts, start{Window: Window{Activity: name, StartsAt: t.StartsAt.UTC().Truncate(time.Microsecond), round: 1}})
+			p.starts = append(p.starts, start{Window: Window{Activity: name, StartsAt: t.StartsAt.UTC().Truncate(time.Microsecond), Round: 1}})
 		}
 		if ran {
 			p.follow(former)
@@ -71,7 +80,7 @@ func plan(templates map[string]*Template, last map[string]started, now time.Time
 			windows = append(windows, w)
 			planned[w.Activity]++
 		}
-		p.last[w.Activity] = started{w, w.EndsAt}
+		p.last[w.Activity] = Started{w, w.EndsAt}
 		// An activity that another chain starts again within its gap no longer hands over.
 		p.starts = slices.DeleteFunc(p.starts, func(other start) bool { return other.after.Activity == w.Activity && other.StartsAt.After(w.StartsAt) })
 		p.follow(p.last[w.Activity])
@@ -82,31 +91,31 @@ func plan(templates map[string]*Template, last map[string]started, now time.Time
 // takeFirst reports false for a start that finds its activity running, or gone.
 func (p *planner) takeFirst() (_ Window, free bool) {
 	first := slices.MinFunc(p.starts, func(a, b start) int {
-		return cmp.Or(a.StartsAt.Compare(b.StartsAt), cmp.Compare(b.round, a.round), cmp.Compare(a.Activity, b.Activity))
+		return cmp.Or(a.StartsAt.Compare(b.StartsAt), cmp.Compare(b.Round, a.Round), cmp.Compare(a.Activity, b.Activity))
 	})
 	p.starts = slices.DeleteFunc(p.starts, func(other start) bool { return other == first })
 	w := first.Window
-	t, former := p.templates[w.Activity], p.last[w.Activity]
+	t, former := p.timings[w.Activity], p.last[w.Activity]
 	// A cycle hands over once, even if its gap is changed afterwards.
-	handedOver := first.after.round > 0 && !former.StartsAt.Before(first.after.EndsAt)
-	if t == nil || w.StartsAt.Before(former.freeFrom) || former.round > 0 && (handedOver || !w.StartsAt.After(former.StartsAt)) {
+	handedOver := first.after.Round > 0 && !former.StartsAt.Before(first.after.EndsAt)
+	if t == nil || w.StartsAt.Before(former.FreeFrom) || former.Round > 0 && (handedOver || !w.StartsAt.After(former.StartsAt)) {
 		return w, false
 	}
-	w.Cycle, w.EndsAt = former.Cycle, w.StartsAt.Add(t.length()).Truncate(time.Microsecond)
+	w.Cycle, w.EndsAt = former.Cycle, w.StartsAt.Add(t.Length).Truncate(time.Microsecond)
 	return w, true
 }
 
-// startsAnew reports whether the template's own start lies after its last cycle.
-func (t *Template) startsAnew(last started) bool {
-	return t.StartsAt != nil && (last.round == 0 || t.StartsAt.Truncate(time.Microsecond).After(last.StartsAt) && !t.StartsAt.Before(last.freeFrom))
+// startsAnew reports whether the activity's own start lies after its last cycle.
+func (t *Timing) startsAnew(last Started) bool {
+	return t.StartsAt != nil && (last.Round == 0 || t.StartsAt.Truncate(time.Microsecond).After(last.StartsAt) && !t.StartsAt.Before(last.FreeFrom))
 }
 
 // follow adds the start of what comes after a cycle. An activity with a new start of its own waits for that.
-func (p *planner) follow(last started) {
-	t := p.templates[last.Activity]
-	next := Window{Activity: t.Next, StartsAt: last.EndsAt.Add(time.Duration(t.Gap)).Truncate(time.Microsecond), round: 1}
-	if t.MaxCycles == 0 || last.round < t.MaxCycles {
-		next.Activity, next.round = last.Activity, last.round+1
+func (p *planner) follow(last Started) {
+	t := p.timings[last.Activity]
+	next := Window{Activity: t.Next, StartsAt: last.EndsAt.Add(t.Gap).Truncate(time.Microsecond), Round: 1}
+	if t.MaxCycles == 0 || last.Round < t.MaxCycles {
+		next.Activity, next.Round = last.Activity, last.Round+1
 	}
 	if next.Activity != "" && (next.Activity != last.Activity || !t.startsAnew(last)) {
 		p.starts = append(p.starts, start{next, last.Window})
