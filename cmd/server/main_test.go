@@ -18,7 +18,20 @@ import (
 	"github.com/guildhall/guildhall/internal/platform/pg/pgtest"
 )
 
-func TestMain(m *testing.M) { pgtest.Main(m) }
+// asProgram makes the test binary the program, for tests that kill a server.
+const asProgram = "TEST_AS_GUILDHALL"
+
+func TestMain(m *testing.M) {
+	if os.Getenv(asProgram) != "" {
+		go func() {
+			_, _ = io.Copy(io.Discard, os.Stdin) // It closes when the test's process ends, however that happens.
+			os.Exit(1)
+		}()
+		main()
+		return
+	}
+	pgtest.Main(m)
+}
 
 func run(ctx context.Context, env config.Env, out io.Writer, args ...string) error {
 	root := newRoot(env)
@@ -73,6 +86,7 @@ func TestDevRunsTheDemoGameAndKeepsItsData(t *testing.T) {
 	assert.Contains(t, output(t, env, "simulate", "--scenario", "live-game", "--players", "60"), "60 players, all as expected")
 	assert.Contains(t, output(t, env, "simulate", "--scenario", "signin", "--players", "12"), "12 players, all as expected")
 	assert.Contains(t, output(t, env, "simulate", "--scenario", "activity", "--players", "35"), "35 players, all as expected")
+	assert.Contains(t, output(t, env, "simulate", "--scenario", "minigames", "--players", "14"), "14 players, all as expected")
 	assert.NotContains(t, output(t, env, "check"), "FAIL")
 	output(t, env, "jobs", "run", "leaderboards.settle")
 	require.ErrorContains(t, run(t.Context(), env, io.Discard, "jobs", "run", "nothing"), "leaderboards.settle")
@@ -83,7 +97,8 @@ func TestDevRunsTheDemoGameAndKeepsItsData(t *testing.T) {
 	stop()
 	require.ErrorContains(t, run(t.Context(), env, io.Discard, "check"), "is not running")
 	startDev(t, dir)
-	assert.Equal(t, fmt.Sprintf("%d exported\n", demoSettings(t)), output(t, env, "config", "export", files), "the board stays deleted, and the time zone is new")
+	assert.Equal(t, fmt.Sprintf("%d exported\n", demoSettings(t)+7), output(t, env, "config", "export", files),
+		"the board stays deleted; the time zone and the copies of the mini-games are new")
 	again, err := os.ReadFile(filepath.Join(dir, "secret"))
 	require.NoError(t, err)
 	assert.Equal(t, secret, again)

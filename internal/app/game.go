@@ -27,6 +27,9 @@ import (
 	"github.com/guildhall/guildhall/internal/game/inbox"
 	"github.com/guildhall/guildhall/internal/game/leaderboard"
 	"github.com/guildhall/guildhall/internal/game/mail"
+	"github.com/guildhall/guildhall/internal/game/minigame"
+	"github.com/guildhall/guildhall/internal/game/minigame/kinds"
+	"github.com/guildhall/guildhall/internal/game/offer"
 	"github.com/guildhall/guildhall/internal/game/phrase"
 	"github.com/guildhall/guildhall/internal/game/player"
 	"github.com/guildhall/guildhall/internal/game/presence"
@@ -165,6 +168,7 @@ func (g *Game) assemble(ctx context.Context, process Process) error {
 	g.console = console.New(console.Parts{
 		Frame: g.Frame, Gate: g.gate, Access: g.Access, Players: g.Features.Players, Mail: g.mail, Stage: g.stage, Backlog: g.backlog,
 		Events: g.Features.Events, Rewards: g.Features.Rewards, Experiments: g.experiments, Activities: g.Features.Activities,
+		Minigames: g.Features.Minigames,
 	})
 	g.opsAPI, g.opsDocument = opsapi.New(g.gate, g.Access, g.Actions)
 	return g.refresh(ctx)
@@ -235,6 +239,8 @@ func (g *Game) buildFeatures(ctx context.Context) (err error) {
 	f.Activities = activity.New(g.Frame, activity.Parts{
 		Players: f.Players, Wallets: f.Wallets, Inboxes: f.Inboxes, Saves: f.Saves, Bans: f.Bans, Bots: g.Bots, Targets: targets,
 	}, ranks)
+	f.Offers, f.Minigames = offer.New(g.Frame, f.Wallets, targets), minigame.New(g.Frame, f.Wallets, f.Inboxes)
+	kinds.Declare(g.Frame, f.Minigames)
 	f.Social = social.New(g.Frame, f.Players, f.Inboxes)
 	f.Chat, f.Presence = chat.New(g.Frame, f.Players, f.Social), presence.New(g.Frame, g.fleet)
 	g.Templates = phrase.New(g.Frame)

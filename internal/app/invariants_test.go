@@ -42,6 +42,12 @@ func TestEveryInvariantCanFail(t *testing.T) {
 		p.Put("/v1/activities/a/data", `{"data":{"n":1},"timestamp":1}`).OK()
 	}
 	g.RunJob("activities.bots")
+	g.Set("resource/hats", `{}`)
+	g.Set("offer/o", `{"rewards":[{"resource":"hats","amount":1}]}`)
+	g.Set("minigame/m", `{"startsAt":"2027-01-04T00:00:00Z","endsAt":"2027-02-01T00:00:00Z","type":"group-buy",
+		"groupBuy":{"size":2,"window":"99h","price":[{"resource":"hats","amount":1}],"rewards":[{"resource":"gems","amount":1}]}}`)
+	players[2].Keyed().Post("/v1/offers/o/buy", "").OK()
+	players[2].Keyed().Post("/v1/minigames/m/play", "{}").OK()
 	g.Advance("24h")
 	g.RunJob("stats.roll-up")
 	g.RunJob("leaderboards.settle")
@@ -70,6 +76,11 @@ func TestEveryInvariantCanFail(t *testing.T) {
 		`DELETE FROM activity_results`:                                                                "every group that has closed is settled",
 		`UPDATE activity_groups SET members = 1`:                                                      "no cohort is fuller than it counts",
 		`UPDATE activity_bots SET steps = 1`:                                                          "every step of a bot is logged once",
+		`UPDATE offers SET sold = 2`:                                                                  "every offer counts its sales",
+		`UPDATE offer_sales SET id = player_id`:                                                       "every sale, and nothing else, is delivered",
+		`UPDATE minigame_plays SET price = '[]'`:                                                      "mini-games have paid what they have recorded",
+		`UPDATE minigame_plays SET rewards = price`:                                                   "mini-games have paid what they have recorded",
+		`UPDATE buying_groups SET state = 'refunded'`:                                                 "every member of a buying group gets the goods or a refund, once",
 		`DELETE FROM devices`:                                                                         "every player has a device",
 		`UPDATE devices SET via = 'apple'`:                                                            "links are one level deep",
 		`UPDATE devices SET home_id = player_id`:                                                      "links are one level deep",

@@ -213,6 +213,34 @@ type Mailing struct {
 	Erased      int64
 }
 
+type Minigame struct {
+	Name       string
+	Type       string
+	StartsAt   time.Time
+	EndsAt     time.Time
+	State      string
+	Plays      int64
+	Draws      []byte
+	Shared     []byte
+	Mismatches *int64
+}
+
+type Offer struct {
+	Name  string
+	Stock *int64
+	Sold  int64
+}
+
+type OfferTicket struct {
+	ID       id.ID
+	PlayerID id.ID
+	QueuedAt time.Time
+	Offer    string
+	State    string
+	Code     string
+	Rewards  []byte
+}
+
 type PlayerList struct {
 	ID        id.ID
 	CreatedAt time.Time
@@ -307,6 +335,16 @@ type ScheduledChange struct {
 	Notice      []byte
 	State       string
 	Error       string
+}
+
+type Slash struct {
+	ID       id.ID
+	PlayerID id.ID
+	Game     string
+	Price    int64
+	Cuts     []int64
+	Deadline time.Time
+	Bought   bool
 }
 
 type Staff struct {

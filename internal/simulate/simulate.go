@@ -41,7 +41,9 @@ type Options struct {
 }
 
 func scenarios() map[string]func(context.Context, *run) error {
-	return map[string]func(context.Context, *run) error{"activity": playActivity, "core": playCore, "live-game": playLiveGame, "signin": playSignIn}
+	return map[string]func(context.Context, *run) error{
+		"activity": playActivity, "core": playCore, "live-game": playLiveGame, "minigames": playMinigames, "signin": playSignIn,
+	}
 }
 
 // Scenarios returns the names that Run accepts.

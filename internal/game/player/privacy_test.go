@@ -101,11 +101,11 @@ func TestAPlayerTakesTheirDataAndLeavesOnlyFinancialRecords(t *testing.T) {
 
 	// The inviter's id stays in the event of the player whom they invited. Activity waits in memory, and then for its day.
 	remaining := slices.DeleteFunc(tablesWith(t, g, p.ID), func(table string) bool { return table == "activity" })
-	assert.ElementsMatch(t, []string{"balances", "ledger", "deliveries", "deleted_players", "revocations", "audit", "events", "reward_grants", "rank_log"}, remaining)
+	assert.ElementsMatch(t, []string{"balances", "ledger", "deliveries", "deleted_players", "revocations", "audit", "events", "reward_grants", "rank_log", "offer_sales"}, remaining)
 	g.Ops.Table("events", "player:eq:"+p.ID).Has("rows.#.type", `["player.deleted"]`)
 	assert.Empty(t, tablesWith(t, g, secretWords))
 	assert.Empty(t, tablesWith(t, g, "4503599627370001"))
-	g.Ops.Table("ledger", "playerId:eq:"+p.ID).Has("rows.#.amount", "[-2,9]")
+	g.Ops.Table("ledger", "playerId:eq:"+p.ID, "resource:eq:pearls").Has("rows.#.amount", "[-2,9]")
 
 	p.Get("/v1/wallet").Fails(401, "signed_out")
 	assert.Equal(t, "account_deleted", g.Guest.Post("/v1/refresh", `{"refreshToken":%q}`, p.RefreshToken).Fails(401, "signed_out").Text("reason"))

@@ -60,6 +60,11 @@ type book struct {
 // For each it returns the balances that it touched, or why it was refused. A move whose source
 // was used before changes nothing, and is not an error.
 func (s *Service) Apply(ctx context.Context, tx *pg.Tx, moves []Move) ([]batch.Result[Balances], error) {
+	return s.ApplyEach(ctx, tx, moves, func(_ int, move func() error) error { return move() })
+}
+
+// ApplyEach is Apply where a move depends on those before it. For each in turn, decide makes it or returns why not.
+func (s *Service) ApplyEach(ctx context.Context, tx *pg.Tx, moves []Move, decide func(i int, move func() error) error) ([]batch.Result[Balances], error) {
 	if len(moves) == 0 {
 		return nil, nil
 	}
@@ -68,12 +73,15 @@ func (s *Service) Apply(ctx context.Context, tx *pg.Tx, moves []Move) ([]batch.R
 	if err != nil {
 		return nil, err
 	}
-	results := batch.Column(moves, func(move Move) (result batch.Result[Balances]) {
-		if result.Err = s.checkPauses(move); result.Err == nil {
-			result.Value, result.Err = b.enter(move, s.heldByClient)
-		}
-		return result
-	})
+	results := make([]batch.Result[Balances], len(moves))
+	for i, move := range moves {
+		results[i].Err = decide(i, func() (err error) {
+			if err = s.checkPauses(move); err == nil {
+				results[i].Value, err = b.enter(move, s.heldByClient)
+			}
+			return err
+		})
+	}
 
 	now, lastEntry := s.frame.Clock.Now(), int64(0)
 	if b.ledger.Now = now; len(b.ledger.Players) > 0 {
@@ -148,7 +156,7 @@ func (b *book) enter(move Move, heldByClient func(string) bool) (Balances, error
 		case change.Amount > math.MaxInt64-balance:
 			return nil, fault.New(fault.Conflict, "balance_overflow", "the balance of %s cannot hold %d more", change.Resource, change.Amount)
 		case balance+change.Amount < 0:
-			return nil, fault.New(fault.Conflict, "insufficient_funds", "that takes %d %s, and the balance is %d", -change.Amount, change.Resource, balance)
+			return nil, insufficient(Amount{change.Resource, -change.Amount}, balance)
 		default:
 			after[change.Resource], booked = balance+change.Amount, append(booked, change)
 		}
@@ -157,6 +165,10 @@ func (b *book) enter(move Move, heldByClient func(string) bool) (Balances, error
 		b.write(move, booked, delivered, after)
 	}
 	return after, nil
+}
+
+func insufficient(price Amount, balance int64) error {
+	return fault.New(fault.Conflict, "insufficient_funds", "that takes %d %s, and the balance is %d", price.Amount, price.Resource, balance)
 }
 
 func (b *book) write(move Move, booked, delivered []Amount, after Balances) {

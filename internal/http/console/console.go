@@ -15,6 +15,7 @@ import (
 	"github.com/guildhall/guildhall/internal/game/event"
 	"github.com/guildhall/guildhall/internal/game/experiment"
 	"github.com/guildhall/guildhall/internal/game/mail"
+	"github.com/guildhall/guildhall/internal/game/minigame"
 	"github.com/guildhall/guildhall/internal/game/player"
 	"github.com/guildhall/guildhall/internal/game/reward"
 	"github.com/guildhall/guildhall/internal/http/web"
@@ -40,6 +41,7 @@ type Parts struct {
 	Rewards     *reward.Service
 	Experiments *experiment.Service
 	Activities  *activity.Service
+	Minigames   *minigame.Service
 }
 
 // Console is one game's pages.
@@ -90,6 +92,7 @@ func New(parts Parts) *Console {
 		{"letter", "GET /mail/write", 0, (*visit).offerLetter},
 		{"letter", "POST /mail/write", 0, (*visit).writeLetter},
 		{"activities", "GET /activities", 0, (*visit).activities},
+		{"minigames", "GET /minigames", 0, (*visit).minigames},
 		{"rewards", "GET /rewards", 0, (*visit).rewards},
 		{"funnel", "GET /funnel", slow, (*visit).funnel},
 		{"experiments", "GET /experiments", 0, (*visit).experiments},

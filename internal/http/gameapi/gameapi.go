@@ -17,6 +17,8 @@ import (
 	"github.com/guildhall/guildhall/internal/game/identity"
 	"github.com/guildhall/guildhall/internal/game/inbox"
 	"github.com/guildhall/guildhall/internal/game/leaderboard"
+	"github.com/guildhall/guildhall/internal/game/minigame"
+	"github.com/guildhall/guildhall/internal/game/offer"
 	"github.com/guildhall/guildhall/internal/game/player"
 	"github.com/guildhall/guildhall/internal/game/presence"
 	"github.com/guildhall/guildhall/internal/game/profile"
@@ -54,6 +56,8 @@ type Features struct {
 	Rewards      *reward.Service
 	Quests       *quest.Service
 	Activities   *activity.Service
+	Offers       *offer.Service
+	Minigames    *minigame.Service
 }
 
 type (
@@ -102,6 +106,8 @@ func Register(adapter huma.Adapter, gate *web.Gate, f Features) *huma.OpenAPI {
 	rewardRoutes{f.Events, f.Rewards}.register(a)
 	questRoutes{f.Quests}.register(a)
 	activityRoutes{f.Activities, f.Clock}.register(a)
+	offerRoutes{f.Offers}.register(a)
+	minigameRoutes{f.Minigames}.register(a)
 	return a.Document()
 }
 

@@ -106,6 +106,11 @@ func (s *Store) declareActions(r *action.Registry) {
 	action.Declare(r, resume, s.resume)
 }
 
+// Write is Put as a part of another action.
+func (s *Store) Write(ctx context.Context, call *action.Call, in *Replacement) (Written, error) {
+	return s.put(ctx, call, in)
+}
+
 func (s *Store) put(ctx context.Context, call *action.Call, in *Replacement) (Written, error) {
 	return s.writeOne(ctx, call, in.Cause, edit{Key: in.Key, value: in.Value, expectedVersion: in.ExpectedVersion})
 }

@@ -53,6 +53,8 @@ type Config[In, Out any] struct {
 	Workers int
 	// Crowd, if set, starts a further one for this many waiting requests too. It suits a Run with work between its statements.
 	Crowd int
+	// MostWaiting, if set, has callers beyond so many told to come back in a second.
+	MostWaiting int
 }
 
 // Group collects requests into batches. Its goroutines live only while there is work. It is an
@@ -106,6 +108,10 @@ func (g *group[In, Out]) Do(ctx context.Context, request In) (Out, error) {
 func (g *group[In, Out]) enqueue(c *call[In, Out]) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
+	if most := g.config.MostWaiting; most > 0 && len(g.queue) >= most {
+		c.fail(&fault.Error{Kind: fault.RateLimited, Code: "overloaded", Message: "too many are waiting", RetryAfter: time.Second})
+		return
+	}
 	if len(g.queue) >= maxQueued || g.queuedBytes >= maxQueuedBytes {
 		c.fail(fault.Retry(errors.New("the batch queue is full")))
 		return

@@ -170,6 +170,17 @@ func TestAFullQueueRefusesAtOnce(t *testing.T) {
 	})
 }
 
+func TestCallersBeyondTheMostWaitingAreToldWhenToReturn(t *testing.T) {
+	inBubble(t, func(t *testing.T) {
+		b := newBench(t, 0, succeed)
+		b.config.MostWaiting = 2
+		b.send(t.Context(), t, 10, 20, 30)
+		assert.Equal(t, map[request]error{30: &fault.Error{Kind: fault.RateLimited, Code: "overloaded", Message: "too many are waiting", RetryAfter: time.Second}}, b.errs)
+		b.release()
+		assert.Equal(t, [][]request{{10, 20}}, b.batches)
+	})
+}
+
 func TestASecondWorkerStartsOnlyForALargeBacklog(t *testing.T) {
 	inBubble(t, func(t *testing.T) {
 		var started atomic.Int32

@@ -1,0 +1,116 @@
+package main
+
+import (
+	"bufio"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"os"
+	"os/exec"
+	"sync"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	"github.com/tidwall/gjson"
+	"golang.org/x/sync/errgroup"
+
+	"github.com/guildhall/guildhall/internal/app/apptest"
+	"github.com/guildhall/guildhall/internal/platform/batch"
+	"github.com/guildhall/guildhall/internal/platform/id"
+	"github.com/guildhall/guildhall/internal/platform/token"
+	"github.com/guildhall/guildhall/internal/terminal/remote"
+)
+
+// startProcess serves the game from a process of its own.
+func startProcess(t *testing.T, g *apptest.Game) (addr string, kill func()) {
+	t.Helper()
+	game := g.Config.Games[0]
+	process := exec.CommandContext(t.Context(), os.Args[0], "serve")
+	process.Env = []string{
+		asProgram + "=1", "GUILDHALL_GAME=" + game.Name, "GUILDHALL_DATABASE_URL=" + game.DatabaseURL, "GUILDHALL_SECRET=" + game.Secret, "GUILDHALL_REHEARSAL=true",
+		"GUILDHALL_REDIS_URL=" + game.Redis.URL, "GUILDHALL_REDIS_PREFIX=" + game.Redis.Prefix, "GUILDHALL_DATA_DIR=" + t.TempDir(),
+		"GUILDHALL_ADDR=127.0.0.1:0", "GUILDHALL_OPS_ADDR=127.0.0.1:0", "GUILDHALL_LOG_FORMAT=json",
+	}
+	_, err := process.StdinPipe()
+	require.NoError(t, err)
+	log, err := process.StderrPipe()
+	require.NoError(t, err)
+	require.NoError(t, process.Start())
+	kill = sync.OnceFunc(func() { _, _ = process.Process.Kill(), process.Wait() })
+	t.Cleanup(kill)
+	for lines := bufio.NewScanner(log); addr == ""; addr = gjson.Get(lines.Text(), "addr").String() {
+		require.True(t, lines.Scan(), "the server ended")
+		t.Log(lines.Text())
+	}
+	go func() { _, _ = io.Copy(io.Discard, log) }()
+	return addr, kill
+}
+
+// Each fault strikes when half of the stock is sold, while the first hundred of the rush are in flight.
+func TestACrowdOnTwoProcessesBuysTheStockExactly(t *testing.T) {
+	const crowd, stock = 10_000, 10
+	g := apptest.New(t, apptest.WithRedis, func(g *apptest.Game) {
+		g.SetTime(time.Now().Format(time.RFC3339))
+		g.ExpectErrors = true
+	})
+	g.AddPlayers(crowd)
+	rows, _ := g.App().DB.Main.Query(t.Context(), "SELECT id FROM players")
+	signer := token.NewSigner("test", apptest.Secret, nil)
+	players, err := pgx.CollectRows(rows, pgx.RowTo[id.ID])
+	require.NoError(t, err)
+	tokens := batch.Column(players, func(player id.ID) string {
+		return signer.Issue(token.Subject{Player: player, Session: token.NewSession(player)})
+	})
+	faults := []string{"none", "redis", "kill"}
+	for _, name := range faults {
+		g.Set("resource/"+name, `{}`)
+		g.Set("offer/"+name, fmt.Sprintf(`{"stock":%d,"perPlayer":1,"rewards":[{"resource":%q,"amount":1}]}`, stock, name))
+	}
+	other, kill := startProcess(t, g)
+	web := &http.Client{Transport: &http.Transport{MaxIdleConnsPerHost: 100}}
+	defer web.CloseIdleConnections()
+
+	for n, strike := range []func(){func() {}, g.Redis.Kill, kill} {
+		var (
+			name    = faults[n]
+			won     atomic.Int64
+			callers errgroup.Group
+		)
+		buy := func(i int) error {
+			for _, addr := range []string{[]string{other, g.Server.GameAddr}[i%2], g.Server.GameAddr} { // A lost reply is retried.
+				c := remote.Client{HTTP: web, Patience: time.Minute, Base: "http://" + addr, Token: tokens[i], Key: "sale-" + name}
+				_, err := remote.Call[struct{}](t.Context(), c, remote.Request{Method: http.MethodPost, Path: "/v1/offers/" + name + "/buy"})
+				if problem, refused := errors.AsType[*remote.Problem](err); err == nil {
+					won.Add(1)
+					return nil
+				} else if refused && problem.Code == "sold_out" {
+					return nil
+				} else if refused || name != "kill" {
+					return err
+				}
+			}
+			return errors.New("neither process answered")
+		}
+		for i := range stock / 2 {
+			require.NoError(t, buy(i))
+		}
+		callers.SetLimit(100)
+		for i := stock / 2; i < crowd; i++ {
+			if callers.Go(func() error { return buy(i) }); i == 100 {
+				strike()
+			}
+		}
+		require.NoError(t, callers.Wait(), name)
+		assert.EqualValues(t, stock, won.Load(), name)
+		assert.Equal(t, stock, g.Count("offer_sales WHERE offer = '"+name+"'"), name)
+		assert.Equal(t, stock, g.Count("balances WHERE amount = 1 AND resource = '"+name+"'"), name)
+		if name == "redis" {
+			g.Redis.Revive()
+		}
+	}
+}

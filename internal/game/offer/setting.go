@@ -1,0 +1,90 @@
+package offer
+
+import (
+	"slices"
+	"sync/atomic"
+	"time"
+
+	"github.com/guildhall/guildhall/internal/game/target"
+	"github.com/guildhall/guildhall/internal/game/wallet"
+	"github.com/guildhall/guildhall/internal/platform/clock"
+	"github.com/guildhall/guildhall/internal/platform/expr"
+	"github.com/guildhall/guildhall/internal/platform/fault"
+)
+
+// Offer is a setting of the kind offer.
+type Offer struct {
+	Title   string          `json:"title,omitzero" maxLength:"200"`
+	Rewards []wallet.Amount `json:"rewards" minItems:"1" maxItems:"100"`
+	Stock   *int64          `json:"stock,omitzero" minimum:"0" maximum:"10000000" doc:"For all time: raise it to restock. No limit, unless set."`
+	Terms
+	Queue bool `json:"queue,omitzero" doc:"Buyers get a ticket, and the result later."`
+
+	gate *gate
+	// condition is compiled on first use, since that needs the other settings.
+	condition *atomic.Pointer[expr.Condition]
+}
+
+// Terms is who may buy, when and for what.
+type Terms struct {
+	Price     []wallet.Amount `json:"price,omitzero" maxItems:"100" doc:"Free, if empty."`
+	StartsAt  *time.Time      `json:"startsAt,omitzero"`
+	EndsAt    *time.Time      `json:"endsAt,omitzero"`
+	PerPlayer int64           `json:"perPlayer,omitzero" minimum:"1" maximum:"10000" doc:"No limit, unless set."`
+	Reset     string          `json:"reset,omitzero" enum:"daily,weekly,monthly" doc:"When a player's count starts again. Never, unless set."`
+	Condition string          `json:"condition,omitzero" maxLength:"2000" doc:"In CEL, over player and now."`
+	Rollout   *target.Rollout `json:"rollout,omitzero"`
+}
+
+func prepare(_ string, o *Offer) error {
+	o.gate, o.condition = &gate{}, &atomic.Pointer[expr.Condition]{}
+	both := slices.IndexFunc(o.Rewards, func(reward wallet.Amount) bool {
+		return slices.ContainsFunc(o.Price, func(price wallet.Amount) bool { return price.Resource == reward.Resource })
+	})
+	switch {
+	case o.StartsAt != nil && o.EndsAt != nil && !o.EndsAt.After(*o.StartsAt):
+		return fault.Field("endsAt", "must be after startsAt")
+	case o.Reset != "" && o.PerPlayer == 0:
+		return fault.Field("reset", "needs perPlayer")
+	case both >= 0:
+		return fault.Field(fault.Item("rewards", both)+".resource", "%s is in the price too", o.Rewards[both].Resource)
+	}
+	return nil
+}
+
+func (o *Offer) onSale(at time.Time) bool {
+	return (o.StartsAt == nil || !at.Before(*o.StartsAt)) && (o.EndsAt == nil || at.Before(*o.EndsAt))
+}
+
+func (o *Offer) targeted() bool { return o.Condition != "" || o.Rollout != nil }
+
+// period returns when the players' counts began, and when they begin again. Both are zero without a reset.
+func (o *Offer) period(now time.Time, zone *time.Location) (from, to time.Time) {
+	switch day := clock.Day(now, zone); o.Reset {
+	case "daily":
+		from, to = day, day.AddDate(0, 0, 1)
+	case "weekly":
+		from, to = day.AddDate(0, 0, 1-clock.Weekday(day)), day.AddDate(0, 0, 8-clock.Weekday(day))
+	case "monthly":
+		from, to = day.AddDate(0, 0, 1-day.Day()), day.AddDate(0, 0, 1-day.Day()).AddDate(0, 1, 0)
+	default:
+		return from, to
+	}
+	return clock.DayStart(from, zone), clock.DayStart(to, zone)
+}
+
+// admits takes a condition without a result as not met.
+func (s *Service) admits(name string, o *Offer, subject *target.Subject) bool {
+	if !o.targeted() || subject == nil {
+		return !o.targeted()
+	}
+	if o.condition.Load() == nil {
+		compiled, err := s.targets.Scope(subject.Settings).Condition(o.Condition)
+		if err != nil {
+			return false
+		}
+		o.condition.Store(&compiled)
+	}
+	met, _ := o.condition.Load().Holds(subject.Value)
+	return met && o.Rollout.Admits(subject, kind+"/"+name)
+}

@@ -1,0 +1,78 @@
+-- name: MinigamePut :exec
+INSERT INTO minigames AS m (name, type, starts_at, ends_at) VALUES (@name, @type, @starts_at, @ends_at)
+ON CONFLICT (name) DO UPDATE SET type = excluded.type, starts_at = excluded.starts_at, ends_at = excluded.ends_at;
+
+-- name: MinigameForget :exec
+DELETE FROM minigames WHERE name = @name AND plays = 0;
+
+-- name: MinigamesGet :many
+SELECT * FROM minigames WHERE name = ANY(@names::text[]) ORDER BY starts_at DESC, name;
+
+-- name: MinigamesLock :many
+SELECT * FROM minigames WHERE name = ANY(@names::text[]) ORDER BY name FOR NO KEY UPDATE;
+
+-- name: MinigamesDue :many
+SELECT name FROM minigames WHERE state <> 'closed' AND starts_at <= @now;
+
+-- name: MinigameStore :exec
+UPDATE minigames SET state = @state, plays = @plays, draws = @draws, shared = @shared, mismatches = sqlc.narg(mismatches) WHERE name = @name;
+
+-- Returns a row for each player. The neighbours are the other accounts of the session's device or, if that has
+-- moved to another account since, of all the player's devices.
+-- name: MinigameSeats :many
+SELECT w.position::int AS position, coalesce(own.plays, 0)::bigint AS plays, coalesce(CASE WHEN own.day = @day::date THEN own.plays_today END, 0)::bigint AS plays_today,
+       coalesce(own.state, '{}')::jsonb AS state, near.neighbours::uuid[] AS neighbours, coalesce(near.played, false)::boolean AS device_taken
+FROM (SELECT unnest(@players::uuid[]) AS player_id, unnest(@sessions::uuid[]) AS session_id, generate_subscripts(@players::uuid[], 1) AS position) w
+LEFT JOIN LATERAL (SELECT * FROM minigame_players p WHERE p.player_id = w.player_id AND p.game = @game LIMIT 1) own ON true
+JOIN LATERAL (
+    SELECT array_agg(other.player_id) AS neighbours,
+           bool_or((SELECT p.played_at > @since::timestamptz FROM minigame_players p WHERE p.player_id = other.player_id AND p.game = @game)) AS played
+    FROM device_ties tie JOIN LATERAL (SELECT t.player_id FROM device_ties t WHERE t.hash = tie.hash AND t.player_id <> tie.player_id OFFSET 0) other ON true
+    WHERE tie.player_id = w.player_id AND tie.hash = coalesce((
+        SELECT d.hash FROM devices d WHERE d.player_id = w.player_id AND substr(uuid_send(coalesce(d.tag, d.player_id)), 9) = substr(uuid_send(w.session_id), 9) LIMIT 1
+    ), tie.hash)
+) near ON true;
+
+-- name: MinigameRecord :exec
+WITH seated AS (
+    INSERT INTO minigame_players (player_id, game, plays, plays_today, day, played_at, state)
+    SELECT unnest(@seated::uuid[]), @game, unnest(@plays::bigint[]), unnest(@plays_today::bigint[]), @day, @now, unnest(@states::jsonb[])
+    ON CONFLICT (player_id, game) DO UPDATE
+    SET plays = excluded.plays, plays_today = excluded.plays_today, day = excluded.day, played_at = excluded.played_at, state = excluded.state
+)
+INSERT INTO minigame_plays (id, player_id, game, played_at, action, price, rewards, detail)
+SELECT unnest(@ids::uuid[]), unnest(@players::uuid[]), @game, @now, unnest(@actions::text[]), unnest(@prices::jsonb[]), unnest(@rewards::jsonb[]), unnest(@details::json[]);
+
+-- name: MinigameFirstPlays :many
+SELECT p.player_id, p.id, p.rewards, p.detail FROM unnest(@players::uuid[]) AS wanted (id)
+JOIN LATERAL (SELECT * FROM minigame_plays c WHERE c.player_id = wanted.id AND c.game = @game ORDER BY c.id LIMIT 1) p ON true;
+
+-- name: MinigamePlays :many
+SELECT id, played_at, action, price, rewards, detail FROM minigame_plays
+WHERE player_id = @player_id AND game = @game AND id < coalesce(sqlc.narg(before)::uuid, 'ffffffff-ffff-ffff-ffff-ffffffffffff')
+ORDER BY id DESC LIMIT @most::int;
+
+-- Compares one mini-game, or for an empty name all. A price has the source of its play, with :price after it.
+-- name: MinigameMismatches :many
+WITH recorded AS (
+    SELECT p.player_id, concat('minigame:', p.game, ':', p.id, part.suffix) COLLATE "C" AS source, (a->>'resource') COLLATE "C" AS resource, (a->>'amount')::bigint * part.sign AS amount
+    FROM minigame_plays p, LATERAL (VALUES (p.rewards, '', 1), (p.price, ':price', -1)) part (amounts, suffix, sign), jsonb_array_elements(part.amounts) a
+    WHERE @game::text IN ('', p.game)
+), paid AS (
+    SELECT m.* FROM (
+        SELECT l.player_id, l.source, l.resource, l.amount FROM ledger l
+        UNION ALL
+        SELECT d.player_id, d.source, d.resource, d.amount FROM deliveries d
+        UNION ALL
+        SELECT i.player_id, i.source, (a->>'resource') COLLATE "C", (a->>'amount')::bigint FROM inbox_items i, jsonb_array_elements(i.rewards) a
+    ) m
+    WHERE starts_with(m.source, concat('minigame:', nullif(@game::text, '') || ':')) AND NOT EXISTS (SELECT FROM deleted_players gone WHERE gone.player_id = m.player_id)
+)
+SELECT format('%s of player %s records %s %s but moved %s', b.source, b.player_id, sum(b.recorded), b.resource, sum(b.moved))::text
+FROM (
+    SELECT r.player_id, r.source, r.resource, r.amount AS recorded, 0 AS moved FROM recorded r
+    UNION ALL
+    SELECT p.player_id, p.source, p.resource, 0, p.amount FROM paid p
+) b
+GROUP BY b.player_id, b.source, b.resource HAVING sum(b.recorded) <> sum(b.moved)
+LIMIT @most::int;

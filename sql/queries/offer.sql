@@ -1,0 +1,66 @@
+-- Changes nothing if more than that has been sold.
+-- name: OfferStock :execrows
+INSERT INTO offers AS o (name, stock) VALUES (@name, sqlc.narg(stock))
+ON CONFLICT (name) DO UPDATE SET stock = excluded.stock WHERE excluded.stock IS NULL OR o.sold <= excluded.stock;
+
+-- name: OffersGet :many
+SELECT * FROM offers WHERE name = ANY(@names::text[]);
+
+-- name: OffersLock :many
+SELECT * FROM offers WHERE name = ANY(@names::text[]) ORDER BY name FOR NO KEY UPDATE;
+
+-- name: OffersBought :many
+SELECT (SELECT count(*) FROM offer_sales s WHERE s.player_id = w.player_id AND s.offer = w.offer COLLATE "C" AND s.sold_at >= w.since)::bigint
+FROM (SELECT unnest(@players::uuid[]) AS player_id, unnest(@offers::text[]) AS offer, unnest(@since::timestamptz[]) AS since) w;
+
+-- Returns how many sales the stock has covered.
+-- name: OffersSell :one
+WITH recorded AS (
+    INSERT INTO offer_sales (id, player_id, offer, sold_at) SELECT unnest(@ids::uuid[]), unnest(@players::uuid[]), unnest(@offers::text[]), @now
+    RETURNING offer
+), taken AS (
+    UPDATE offers o SET sold = o.sold + w.sales FROM (SELECT r.offer, count(*) AS sales FROM recorded r GROUP BY 1) w
+    WHERE o.name = w.offer AND (o.stock IS NULL OR o.sold + w.sales <= o.stock)
+    RETURNING w.sales
+)
+SELECT coalesce(sum(sales), 0)::bigint FROM taken;
+
+-- name: OfferBuyers :many
+SELECT player_id FROM offer_sales WHERE offer = @offer;
+
+-- name: TicketsInsert :exec
+INSERT INTO offer_tickets (id, player_id, offer, queued_at) SELECT unnest(@ids::uuid[]), unnest(@players::uuid[]), unnest(@offers::text[]), @now;
+
+-- name: TicketGet :one
+SELECT * FROM offer_tickets WHERE id = @id AND player_id = @player_id;
+
+-- name: TicketsQueued :many
+SELECT id, player_id, offer, queued_at FROM offer_tickets WHERE state = 'queued' AND offer <> ALL(coalesce(@paused::text[], '{}'))
+ORDER BY id LIMIT @most::int FOR NO KEY UPDATE;
+
+-- name: TicketsDecide :exec
+UPDATE offer_tickets t SET state = w.state, code = w.code, rewards = w.rewards
+FROM (SELECT unnest(@ids::uuid[]) AS id, unnest(@states::text[]) AS state, unnest(@codes::text[]) AS code, unnest(@rewards::jsonb[]) AS rewards) w
+WHERE t.id = w.id;
+
+-- name: TicketsPrune :execrows
+DELETE FROM offer_tickets WHERE id = ANY(array(
+    SELECT old.id FROM (SELECT t.id, t.queued_at, t.state FROM offer_tickets t ORDER BY t.id LIMIT @most::int) old WHERE old.queued_at < @before::timestamptz AND old.state <> 'queued'
+));
+
+-- name: CheckOfferStock :many
+SELECT format('the offer %s counts %s sales, but has %s', o.name, o.sold, count(s.id))::text
+FROM offers o LEFT JOIN offer_sales s ON s.offer = o.name GROUP BY o.name HAVING count(s.id) <> o.sold
+LIMIT @most::int;
+
+-- name: CheckSalesAreDelivered :many
+WITH moved AS (
+    SELECT l.player_id, l.source FROM ledger l WHERE starts_with(l.source, 'offer:') AND l.amount > 0
+    UNION
+    SELECT d.player_id, d.source FROM deliveries d WHERE starts_with(d.source, 'offer:')
+), sold AS (
+    SELECT s.player_id, concat('offer:', s.id) COLLATE "C" AS source FROM offer_sales s
+)
+SELECT format('%s of player %s was %s', source, player_id, CASE WHEN sold.source IS NULL THEN 'delivered but not sold' ELSE 'sold but not delivered' END)::text
+FROM sold FULL JOIN moved USING (player_id, source) WHERE sold.source IS NULL OR moved.source IS NULL
+LIMIT @most::int;
