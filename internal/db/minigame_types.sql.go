@@ -245,7 +245,7 @@ func (q *Queries) PacketsGet(ctx context.Context, arg PacketsGetParams) ([][]int
 
 const packetsInsert = `-- name: PacketsInsert :exec
 INSERT INTO envelope_packets (game, chunk, amounts)
-SELECT $1, n, ($2::bigint[])[n * 1000 + 1 : n * 1000 + 1000] FROM generate_series(0, (cardinality($2::bigint[]) - 1) / 1000) n
+SELECT $1, n, ($2::bigint[])[n * 100 + 1 : n * 100 + 100] FROM generate_series(0, (cardinality($2::bigint[]) - 1) / 100) n
 `
 
 type PacketsInsertParams struct {

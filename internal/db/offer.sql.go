@@ -197,8 +197,11 @@ const offersSell = `-- name: OffersSell :one
 WITH recorded AS (
     INSERT INTO offer_sales (id, player_id, offer, sold_at) SELECT unnest($1::uuid[]), unnest($2::uuid[]), unnest($3::text[]), $4
     RETURNING offer
+), counted AS (
+    SELECT c.offer, c.sales FROM (SELECT r.offer, count(*) AS sales FROM recorded r GROUP BY 1) c JOIN offers l ON l.name = c.offer
+    ORDER BY l.name FOR NO KEY UPDATE OF l
 ), taken AS (
-    UPDATE offers o SET sold = o.sold + w.sales FROM (SELECT r.offer, count(*) AS sales FROM recorded r GROUP BY 1) w
+    UPDATE offers o SET sold = o.sold + w.sales FROM counted w
     WHERE o.name = w.offer AND (o.stock IS NULL OR o.sold + w.sales <= o.stock)
     RETURNING w.sales
 )
@@ -212,7 +215,7 @@ type OffersSellParams struct {
 	Now     time.Time
 }
 
-// Returns how many sales the stock has covered.
+// Returns how many sales the stock has covered. It locks in the order of OffersLock.
 func (q *Queries) OffersSell(ctx context.Context, arg OffersSellParams) (int64, error) {
 	row := q.db.QueryRow(ctx, offersSell,
 		arg.IDs,

@@ -320,6 +320,7 @@ func (q *Queries) LedgerList(ctx context.Context, arg LedgerListParams) ([]Ledge
 const walletsState = `-- name: WalletsState :many
 SELECT coalesce((SELECT b.amount FROM balances b WHERE b.player_id = w.player_id AND b.resource = w.resource), 0)::bigint AS balance,
        coalesce(
+           CASE WHEN w.source = '' THEN false END,
            (SELECT true FROM ledger l WHERE l.player_id = w.player_id AND l.source = w.source LIMIT 1),
            (SELECT true FROM deliveries d WHERE d.player_id = w.player_id AND d.source = w.source LIMIT 1),
            false
@@ -342,6 +343,7 @@ type WalletsStateRow struct {
 	SourceUsed bool
 }
 
+// An empty source is not looked up.
 func (q *Queries) WalletsState(ctx context.Context, arg WalletsStateParams) ([]WalletsStateRow, error) {
 	rows, err := q.db.Query(ctx, walletsState, arg.Players, arg.Resources, arg.Sources)
 	if err != nil {

@@ -37,7 +37,7 @@ CREATE TABLE minigame_plays (
 );
 CREATE INDEX minigame_plays_newest ON minigame_plays (id);
 
--- The packets of a red envelope, in the order in which they are taken, a thousand in a row.
+-- The packets of a red envelope, in the order in which they are taken, a hundred in a row.
 CREATE TABLE envelope_packets (
     game    text COLLATE "C" NOT NULL REFERENCES minigames ON DELETE CASCADE,
     chunk   bigint NOT NULL,

@@ -59,14 +59,17 @@ WITH recorded AS (
     FROM minigame_plays p, LATERAL (VALUES (p.rewards, '', 1), (p.price, ':price', -1)) part (amounts, suffix, sign), jsonb_array_elements(part.amounts) a
     WHERE @game::text IN ('', p.game)
 ), paid AS (
-    SELECT m.* FROM (
-        SELECT l.player_id, l.source, l.resource, l.amount FROM ledger l
+    SELECT s.player_id, m.source, m.resource, m.amount
+    FROM (SELECT o.player_id, concat('minigame:', o.game, ':') AS low, concat('minigame:', o.game, ';') AS high FROM minigame_players o WHERE @game::text IN ('', o.game)) s,
+    LATERAL (
+        SELECT l.source, l.resource, l.amount FROM ledger l WHERE l.player_id = s.player_id AND l.source > s.low COLLATE "C" AND l.source < s.high COLLATE "C"
         UNION ALL
-        SELECT d.player_id, d.source, d.resource, d.amount FROM deliveries d
+        SELECT d.source, d.resource, d.amount FROM deliveries d WHERE d.player_id = s.player_id AND d.source > s.low COLLATE "C" AND d.source < s.high COLLATE "C"
         UNION ALL
-        SELECT i.player_id, i.source, (a->>'resource') COLLATE "C", (a->>'amount')::bigint FROM inbox_items i, jsonb_array_elements(i.rewards) a
+        SELECT i.source, (a->>'resource') COLLATE "C", (a->>'amount')::bigint FROM inbox_items i, jsonb_array_elements(i.rewards) a
+        WHERE i.player_id = s.player_id AND i.source > s.low COLLATE "C" AND i.source < s.high COLLATE "C"
+        OFFSET 0
     ) m
-    WHERE starts_with(m.source, concat('minigame:', nullif(@game::text, '') || ':')) AND NOT EXISTS (SELECT FROM deleted_players gone WHERE gone.player_id = m.player_id)
 )
 SELECT format('%s of player %s records %s %s but moved %s', b.source, b.player_id, sum(b.recorded), b.resource, sum(b.moved))::text
 FROM (

@@ -1,6 +1,6 @@
 -- name: PacketsInsert :exec
 INSERT INTO envelope_packets (game, chunk, amounts)
-SELECT @game, n, (@amounts::bigint[])[n * 1000 + 1 : n * 1000 + 1000] FROM generate_series(0, (cardinality(@amounts::bigint[]) - 1) / 1000) n;
+SELECT @game, n, (@amounts::bigint[])[n * 100 + 1 : n * 100 + 100] FROM generate_series(0, (cardinality(@amounts::bigint[]) - 1) / 100) n;
 
 -- name: PacketsGet :many
 SELECT amounts FROM envelope_packets WHERE game = @game AND chunk BETWEEN @first::bigint AND @last::bigint ORDER BY chunk;

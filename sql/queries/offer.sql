@@ -13,13 +13,16 @@ SELECT * FROM offers WHERE name = ANY(@names::text[]) ORDER BY name FOR NO KEY U
 SELECT (SELECT count(*) FROM offer_sales s WHERE s.player_id = w.player_id AND s.offer = w.offer COLLATE "C" AND s.sold_at >= w.since)::bigint
 FROM (SELECT unnest(@players::uuid[]) AS player_id, unnest(@offers::text[]) AS offer, unnest(@since::timestamptz[]) AS since) w;
 
--- Returns how many sales the stock has covered.
+-- Returns how many sales the stock has covered. It locks in the order of OffersLock.
 -- name: OffersSell :one
 WITH recorded AS (
     INSERT INTO offer_sales (id, player_id, offer, sold_at) SELECT unnest(@ids::uuid[]), unnest(@players::uuid[]), unnest(@offers::text[]), @now
     RETURNING offer
+), counted AS (
+    SELECT c.offer, c.sales FROM (SELECT r.offer, count(*) AS sales FROM recorded r GROUP BY 1) c JOIN offers l ON l.name = c.offer
+    ORDER BY l.name FOR NO KEY UPDATE OF l
 ), taken AS (
-    UPDATE offers o SET sold = o.sold + w.sales FROM (SELECT r.offer, count(*) AS sales FROM recorded r GROUP BY 1) w
+    UPDATE offers o SET sold = o.sold + w.sales FROM counted w
     WHERE o.name = w.offer AND (o.stock IS NULL OR o.sold + w.sales <= o.stock)
     RETURNING w.sales
 )

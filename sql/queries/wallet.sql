@@ -1,6 +1,8 @@
+-- An empty source is not looked up.
 -- name: WalletsState :many
 SELECT coalesce((SELECT b.amount FROM balances b WHERE b.player_id = w.player_id AND b.resource = w.resource), 0)::bigint AS balance,
        coalesce(
+           CASE WHEN w.source = '' THEN false END,
            (SELECT true FROM ledger l WHERE l.player_id = w.player_id AND l.source = w.source LIMIT 1),
            (SELECT true FROM deliveries d WHERE d.player_id = w.player_id AND d.source = w.source LIMIT 1),
            false

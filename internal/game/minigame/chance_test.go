@@ -75,7 +75,7 @@ func TestAnEnvelopeRunsOnAcrossItsRowsOfPackets(t *testing.T) {
 	g.Exec(`UPDATE minigames SET shared = '{"taken":997}'`)
 	players := g.Players(7)
 	apptest.Concurrently(len(players), func(i int) apptest.Reply { return play(players[i]).OK() })
-	assert.Equal(t, 6, g.Count("envelope_claims c JOIN envelope_packets p ON p.chunk = c.position / 1000 AND p.amounts[c.position % 1000 + 1] = c.amount"))
+	assert.Equal(t, 6, g.Count("envelope_claims c JOIN envelope_packets p ON p.chunk = c.position / 100 AND p.amounts[c.position % 100 + 1] = c.amount"))
 }
 
 func TestASetOfCardsPaysOnce(t *testing.T) {

@@ -82,7 +82,9 @@ func New(frame game.Frame, wallets *wallet.Service, inboxes *inbox.Service) *Ser
 			},
 		}),
 	}
-	s.turns = batch.New(batch.Config[*Turn, Result]{Run: batch.InTx(frame.DB.Batch, s.take), Key: func(t *Turn) id.ID { return t.Player }, MostWaiting: mostWaiting})
+	s.turns = batch.New(batch.Config[*Turn, Result]{
+		Run: batch.InTx(frame.DB.Batch, s.take), Key: func(t *Turn) id.ID { return t.Player }, MostWaiting: mostWaiting,
+	})
 	s.tending = frame.Jobs.Sweep("minigames.tend", "Opens and closes mini-games, and ends what has run out of time in them", s.Tend)
 	s.declareViews()
 	frame.Personal.Declare(

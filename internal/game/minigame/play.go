@@ -112,8 +112,10 @@ func (s *Service) playAt(ctx context.Context, tx *pg.Tx, t *Table, turns []*Turn
 	if err := s.open(ctx, t); err != nil {
 		return err
 	}
-	if t.till, err = s.wallets.OpenTill(ctx, tx, batch.Column(turns, func(turn *Turn) id.ID { return turn.Player }), t.charged()); err != nil {
-		return err
+	if charged := t.charged(); len(charged) > 0 {
+		if t.purses, err = s.wallets.Open(ctx, tx, batch.Column(turns, func(turn *Turn) wallet.Move { return wallet.Move{Player: turn.Player, Charge: charged, Fresh: true} })); err != nil {
+			return err
+		}
 	}
 	if err := s.admit(ctx, t, turns); err != nil {
 		return err

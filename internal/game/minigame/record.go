@@ -68,9 +68,9 @@ func (s *Service) pay(ctx context.Context, tx *pg.Tx, t *Table, turns []*Turn) (
 	source := Kind + ":" + t.Name + ":"
 	for _, turn := range turns {
 		turn.id = id.New()
-		move := wallet.Move{Player: turn.Player, Source: source + turn.id.String(), Reason: Kind + "/" + t.Name}
+		move := wallet.Move{Player: turn.Player, Source: source + turn.id.String(), Reason: Kind + "/" + t.Name, Fresh: true}
 		if len(turn.price) > 0 {
-			moves, movers = append(moves, wallet.Move{Player: move.Player, Source: move.Source + ":price", Reason: move.Reason, Charge: turn.price}), append(movers, turn)
+			moves, movers = append(moves, wallet.Move{Player: move.Player, Source: move.Source + ":price", Reason: move.Reason, Charge: turn.price, Fresh: true}), append(movers, turn)
 		}
 		if len(turn.Rewards) > 0 {
 			if t.DeliverTo != "inbox" || turn.refund { // Else the move only finds out that the player is there.
@@ -86,7 +86,7 @@ func (s *Service) pay(ctx context.Context, tx *pg.Tx, t *Table, turns []*Turn) (
 	for i, result := range results {
 		switch turn := movers[i]; {
 		case moves[i].Charge != nil && result.Err != nil:
-			return nil, result.Err // Only a pause that began a moment ago gets past the till.
+			return nil, result.Err // Only a pause that began a moment ago gets past Charge.
 		case fault.Is(result.Err, "player_not_found"):
 			gone[turn] = true
 		case moves[i].Charge == nil && (moves[i].Grant == nil || result.Err != nil):

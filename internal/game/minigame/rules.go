@@ -88,10 +88,10 @@ type Table struct {
 	// Shared is the type's own, for all players.
 	Shared State
 
-	row   db.Minigame
-	draws map[string]int64
-	till  *wallet.Till
-	gifts []*Turn
+	row    db.Minigame
+	draws  map[string]int64
+	purses *wallet.Book
+	gifts  []*Turn
 }
 
 // State is a little JSON that the engine keeps for a type. It begins as an empty object.
@@ -162,6 +162,9 @@ func (turn *Turn) Is(actions ...string) bool {
 
 // Charge adds one of the type's charged stakes to a turn's price, or refuses the turn if the player cannot pay it all.
 func (t *Table) Charge(turn *Turn, price []wallet.Amount) (paid bool) {
+	if len(price) == 0 {
+		return true
+	}
 	total := slices.Clone(turn.price)
 	for _, part := range price {
 		if i := slices.IndexFunc(total, func(known wallet.Amount) bool { return known.Resource == part.Resource }); i >= 0 {
@@ -170,7 +173,7 @@ func (t *Table) Charge(turn *Turn, price []wallet.Amount) (paid bool) {
 			total = append(total, part)
 		}
 	}
-	turn.price, turn.Refusal = total, t.till.Check(turn.Player, total)
+	turn.price, turn.Refusal = total, t.purses.Afford(turn.Player, total)
 	return turn.Refusal == nil
 }
 

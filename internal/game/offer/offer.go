@@ -65,7 +65,9 @@ func New(frame game.Frame, wallets *wallet.Service, targets *target.Service) *Se
 		Kind: kind, Summary: "Something to buy with resources", Prepare: prepare, Refers: s.refers, Changed: restock, Gives: gives,
 		WhenPaused: "Nobody buys it. Its tickets wait.",
 	})
-	s.orders = batch.New(batch.Config[order, Receipt]{Run: batch.InTx(frame.DB.Batch, s.take), Key: func(o order) id.ID { return o.player }, MostWaiting: mostWaiting})
+	s.orders = batch.New(batch.Config[order, Receipt]{
+		Run: batch.InTx(frame.DB.Batch, s.take), Key: func(o order) id.ID { return o.player }, Workers: 2, Crowd: 16, MostWaiting: mostWaiting,
+	})
 	s.lists = batch.New(batch.Config[id.ID, []Listing]{Run: s.list})
 	s.serving = frame.Jobs.Sweep("offers.serve", "Decides the tickets of offers that have a queue", s.serve)
 	frame.Jobs.Every("offers.prune", "Forgets tickets after 30 days", time.Hour, s.prune)

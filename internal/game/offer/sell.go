@@ -108,39 +108,42 @@ func (s *Service) sell(ctx context.Context, tx *pg.Tx, orders []order) (refusals
 	if len(orders) == 0 {
 		return nil, nil
 	}
-	q := db.New(tx)
-	rows, err := q.OffersLock(ctx, batch.Distinct(batch.Column(orders, func(o order) string { return o.name })))
-	if err != nil {
-		return nil, fmt.Errorf("lock offers: %w", err)
+	q, ids := db.New(tx), batch.Column(orders, func(order) id.ID { return id.New() })
+	moves := make([]wallet.Move, len(orders))
+	for i, o := range orders {
+		moves[i] = wallet.Move{Player: o.player, Source: kind + ":" + ids[i].String(), Reason: kind + "/" + o.name, Charge: o.offer.Price, Grant: o.offer.Rewards, Fresh: true}
 	}
-	left := remaining(rows)
+	book, err := s.wallets.Open(ctx, tx, moves) // The wallet's lock guards the player's limit too.
+	if err != nil {
+		return nil, err
+	}
 	bought, subjects, err := s.standings(ctx, q, orders)
 	if err != nil {
 		return nil, err
 	}
-	sales, ids := db.OffersSellParams{Now: s.frame.Clock.Now()}, batch.Column(orders, func(order) id.ID { return id.New() })
-	moves := make([]wallet.Move, len(orders))
-	for i, o := range orders {
-		moves[i] = wallet.Move{Player: o.player, Source: kind + ":" + ids[i].String(), Reason: kind + "/" + o.name, Charge: o.offer.Price, Grant: o.offer.Rewards}
+	rows, err := stockOf(ctx, q, batch.Distinct(batch.Column(orders, func(o order) string { return o.name })))
+	if err != nil {
+		return nil, fmt.Errorf("read the stock: %w", err)
 	}
-	results, err := s.wallets.ApplyEach(ctx, tx, moves, func(i int, move func() error) error {
-		switch o := orders[i]; {
+	left, sales, refusals := remaining(rows), db.OffersSellParams{Now: s.frame.Clock.Now()}, make([]error, len(orders))
+	for i, o := range orders {
+		switch {
 		case !s.admits(o.name, o.offer, subjects[o.player]):
-			return fault.New(fault.Forbidden, "not_eligible", "this offer is not open to the player")
+			refusals[i] = fault.New(fault.Forbidden, "not_eligible", "this offer is not open to the player")
 		case o.offer.PerPlayer > 0 && bought[holder{o.player, o.name}] >= o.offer.PerPlayer:
-			return fault.New(fault.Conflict, "limit_reached", "a player may buy %d", o.offer.PerPlayer)
+			refusals[i] = fault.New(fault.Conflict, "limit_reached", "a player may buy %d", o.offer.PerPlayer)
 		case left[o.name] <= 0:
-			return errSoldOut
+			refusals[i] = errSoldOut
+		default:
+			_, refusals[i] = book.Make(moves[i])
 		}
-		err := move()
-		if o := orders[i]; err == nil {
+		if refusals[i] == nil {
 			left[o.name]--
 			bought[holder{o.player, o.name}]++
 			sales.IDs, sales.Players, sales.Offers = append(sales.IDs, ids[i]), append(sales.Players, o.player), append(sales.Offers, o.name)
 		}
-		return err
-	})
-	if err == nil {
+	}
+	if err = book.Write(ctx); err == nil {
 		err = s.record(ctx, tx, sales, len(orders))
 	}
 	for i := 0; err == nil && i < len(rows); i++ {
@@ -149,10 +152,23 @@ func (s *Service) sell(ctx context.Context, tx *pg.Tx, orders []order) (refusals
 			err = current.gate.close(ctx, tx, rows[i].Name)
 		}
 	}
-	return batch.Column(results, func(r batch.Result[wallet.Balances]) error { return r.Err }), err
+	return refusals, err
 }
 
-const unlimited = 1 << 62
+const (
+	unlimited = 1 << 62
+	// plenty is more than the batches in flight are likely to take.
+	plenty = 4096
+)
+
+// stockOf locks offers only when one runs low. Until then batches run side by side, and meet at the update of the stock.
+func stockOf(ctx context.Context, q *db.Queries, names []string) ([]db.Offer, error) {
+	rows, err := q.OffersGet(ctx, names)
+	if err == nil && slices.ContainsFunc(rows, func(row db.Offer) bool { return row.Stock != nil && *row.Stock-row.Sold < plenty }) {
+		return q.OffersLock(ctx, names)
+	}
+	return rows, err
+}
 
 func remaining(rows []db.Offer) map[string]int64 {
 	left := make(map[string]int64, len(rows))
@@ -206,7 +222,7 @@ func (s *Service) record(ctx context.Context, tx *pg.Tx, sales db.OffersSellPara
 	if covered, err := db.New(tx).OffersSell(ctx, sales); err != nil {
 		return fmt.Errorf("take stock: %w", err)
 	} else if covered != int64(len(sales.IDs)) {
-		return errors.New("the stock changed while it was locked")
+		return fault.Retry(errors.New("the stock fell while a batch counted on plenty"))
 	}
 	if !s.bought.Wanted() {
 		return nil

@@ -24,6 +24,8 @@ type Move struct {
 	Reason string
 	Charge []Amount
 	Grant  []Amount
+	// Fresh spares the lookup of a source that has been made up for this move.
+	Fresh bool
 
 	despitePause bool
 }
@@ -46,8 +48,10 @@ type cause struct {
 	source string
 }
 
-// book is the state of the locked wallets, and the rows that will be written for them.
-type book struct {
+// Book is the state of locked wallets, and the rows that will be written for them.
+type Book struct {
+	service    *Service
+	tx         *pg.Tx
 	players    []id.ID
 	balances   map[holding]int64
 	used       map[cause]bool
@@ -60,46 +64,54 @@ type book struct {
 // For each it returns the balances that it touched, or why it was refused. A move whose source
 // was used before changes nothing, and is not an error.
 func (s *Service) Apply(ctx context.Context, tx *pg.Tx, moves []Move) ([]batch.Result[Balances], error) {
-	return s.ApplyEach(ctx, tx, moves, func(_ int, move func() error) error { return move() })
-}
-
-// ApplyEach is Apply where a move depends on those before it. For each in turn, decide makes it or returns why not.
-func (s *Service) ApplyEach(ctx context.Context, tx *pg.Tx, moves []Move, decide func(i int, move func() error) error) ([]batch.Result[Balances], error) {
-	if len(moves) == 0 {
-		return nil, nil
-	}
-	q := db.New(tx)
-	b, err := openBook(ctx, q, moves)
+	b, err := s.Open(ctx, tx, moves)
 	if err != nil {
 		return nil, err
 	}
-	results := make([]batch.Result[Balances], len(moves))
-	for i, move := range moves {
-		results[i].Err = decide(i, func() (err error) {
-			if err = s.checkPauses(move); err == nil {
-				results[i].Value, err = b.enter(move, s.heldByClient)
-			}
-			return err
-		})
-	}
+	return batch.Column(moves, func(move Move) (result batch.Result[Balances]) {
+		result.Value, result.Err = b.Make(move)
+		return result
+	}), b.Write(ctx)
+}
 
+// Make makes one of the moves that the book was opened for, or returns why it is refused.
+func (b *Book) Make(move Move) (Balances, error) {
+	if err := b.service.checkPauses(move); err != nil {
+		return nil, err
+	}
+	return b.enter(move, b.service.heldByClient)
+}
+
+// Afford returns why a charge of resources that the book was opened for would be refused.
+func (b *Book) Afford(player id.ID, price []Amount) error {
+	for _, part := range price {
+		if balance := b.balances[holding{player, part.Resource}]; balance < part.Amount {
+			return insufficient(part, balance)
+		}
+	}
+	return b.service.checkPauses(Move{Charge: price})
+}
+
+// Write stores the moves that have been made, and is the last use of the book.
+func (b *Book) Write(ctx context.Context) (err error) {
+	s, q := b.service, db.New(b.tx)
 	now, lastEntry := s.frame.Clock.Now(), int64(0)
 	if b.ledger.Now = now; len(b.ledger.Players) > 0 {
 		if lastEntry, err = q.LedgerAppend(ctx, b.ledger); err != nil {
-			return nil, fmt.Errorf("write the ledger: %w", err)
+			return fmt.Errorf("write the ledger: %w", err)
 		}
 	}
 	if b.deliveries.Now = now; len(b.deliveries.IDs) > 0 {
 		if err := q.DeliveriesInsert(ctx, b.deliveries); err != nil {
-			return nil, fmt.Errorf("write deliveries: %w", err)
+			return fmt.Errorf("write deliveries: %w", err)
 		}
 	}
-	tx.OnCommit(func() {
+	b.tx.OnCommit(func() {
 		s.count(b.ledger.Resources, b.ledger.Amounts)
 		s.count(b.deliveries.Resources, b.deliveries.Amounts)
 		s.announce(b, lastEntry)
 	})
-	return results, nil
+	return nil
 }
 
 func (s *Service) checkPauses(move Move) error {
@@ -111,13 +123,21 @@ func (s *Service) checkPauses(move Move) error {
 	return nil
 }
 
-func openBook(ctx context.Context, q *db.Queries, moves []Move) (*book, error) {
+// Open is the first step of Apply, for a caller whose moves depend on each other. It locks the wallets.
+func (s *Service) Open(ctx context.Context, tx *pg.Tx, moves []Move) (*Book, error) {
+	if len(moves) == 0 {
+		return &Book{service: s, tx: tx}, nil
+	}
+	q := db.New(tx)
 	players, err := q.PlayersLock(ctx, batch.Column(moves, func(move Move) id.ID { return move.Player }))
 	if err != nil {
 		return nil, fmt.Errorf("lock wallets: %w", err)
 	}
 	var wanted db.WalletsStateParams
 	for _, move := range moves {
+		if move.Fresh {
+			move.Source = ""
+		}
 		for _, change := range move.changes() {
 			wanted.Players = append(wanted.Players, move.Player)
 			wanted.Resources = append(wanted.Resources, change.Resource)
@@ -129,7 +149,7 @@ func openBook(ctx context.Context, q *db.Queries, moves []Move) (*book, error) {
 	if err != nil {
 		return nil, fmt.Errorf("read wallets: %w", err)
 	}
-	b := &book{players: players, balances: make(map[holding]int64, len(rows)), used: make(map[cause]bool, len(moves))}
+	b := &Book{service: s, tx: tx, players: players, balances: make(map[holding]int64, len(rows)), used: make(map[cause]bool, len(moves))}
 	for i, row := range rows {
 		b.balances[holding{wanted.Players[i], wanted.Resources[i]}] = row.Balance
 		b.used[cause{wanted.Players[i], wanted.Sources[i]}] = row.SourceUsed
@@ -137,7 +157,7 @@ func openBook(ctx context.Context, q *db.Queries, moves []Move) (*book, error) {
 	return b, nil
 }
 
-func (b *book) enter(move Move, heldByClient func(string) bool) (Balances, error) {
+func (b *Book) enter(move Move, heldByClient func(string) bool) (Balances, error) {
 	if _, exists := slices.BinarySearchFunc(b.players, move.Player, id.Compare); !exists {
 		return nil, player.NotFound(move.Player)
 	}
@@ -171,7 +191,7 @@ func insufficient(price Amount, balance int64) error {
 	return fault.New(fault.Conflict, "insufficient_funds", "that takes %d %s, and the balance is %d", price.Amount, price.Resource, balance)
 }
 
-func (b *book) write(move Move, booked, delivered []Amount, after Balances) {
+func (b *Book) write(move Move, booked, delivered []Amount, after Balances) {
 	b.used[cause{move.Player, move.Source}] = true
 	if len(booked)+len(delivered) > 0 {
 		b.news = append(b.news, feed.Notice[news]{Player: move.Player, Body: news{Type: "wallet.changed", Reason: move.Reason, Changes: booked, Balances: after, Deliveries: delivered}})

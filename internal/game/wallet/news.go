@@ -18,7 +18,7 @@ type news struct {
 
 // announce needs the id of the book's last ledger entry. Since ids are drawn under the wallet's
 // lock, the player's next book has only higher ones; counting back keeps the moves of this one apart.
-func (s *Service) announce(b *book, lastEntry int64) {
+func (s *Service) announce(b *Book, lastEntry int64) {
 	later := map[id.ID]int64{}
 	for i := len(b.news) - 1; i >= 0; i-- {
 		if notice := &b.news[i]; len(notice.Body.Changes) > 0 {

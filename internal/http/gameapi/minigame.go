@@ -82,7 +82,7 @@ func (r minigameRoutes) register(a *api) {
 			return Minigames{batch.Column(r.minigames.List(), minigameOf)}, nil
 		})
 	web.Handle(a, web.Route{Name: "get-minigame", Method: http.MethodGet, Path: path, Tag: tag, Summary: "Read the odds, and where you stand", Limit: often}, r.view)
-	web.HandleBody(a, web.Route{Name: "play-minigame", Method: http.MethodPost, Path: path + "/play", Tag: tag, Summary: "Make a move", Keyed: true, MaxBody: 4 << 10},
+	web.HandleBody(a, web.Route{Name: "play-minigame", Method: http.MethodPost, Path: path + "/play", Tag: tag, Summary: "Make a move", Keyed: true, Logged: true, MaxBody: 4 << 10},
 		func(c *call, params *KeyedName, move *minigame.Move) (PlayResult, error) {
 			result, err := r.minigames.Play(c, c.Caller, c.Address(), params.Name, params.Key, *move)
 			return PlayResult(result), err

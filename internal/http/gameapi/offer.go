@@ -54,11 +54,12 @@ type offerRoutes struct{ offers *offer.Service }
 func (r offerRoutes) register(a *api) {
 	const tag = "Offers"
 	web.Handle(a, web.Route{Name: "list-offers", Method: http.MethodGet, Path: "/v1/offers", Tag: tag, Summary: "List the shop", Limit: often}, r.list)
-	web.Handle(a, web.Route{Name: "buy-offer", Method: http.MethodPost, Path: "/v1/offers/{name}/buy", Tag: tag, Summary: "Buy one", Keyed: true},
-		func(c *call, params *KeyedName) (OfferReceipt, error) {
-			receipt, err := r.offers.Buy(c, c.Caller.Player, params.Name, params.Key)
-			return OfferReceipt(receipt), err
-		})
+	web.Handle(a, web.Route{
+		Name: "buy-offer", Method: http.MethodPost, Path: "/v1/offers/{name}/buy", Tag: tag, Summary: "Buy one", Keyed: true, Logged: true, Routine: "sold_out",
+	}, func(c *call, params *KeyedName) (OfferReceipt, error) {
+		receipt, err := r.offers.Buy(c, c.Caller.Player, params.Name, params.Key)
+		return OfferReceipt(receipt), err
+	})
 	web.Handle(a, web.Route{Name: "get-ticket", Method: http.MethodGet, Path: "/v1/tickets/{id}", Tag: tag, Summary: "Read the result of a queued order", Limit: often},
 		func(c *call, path *ticketPath) (OfferReceipt, error) {
 			receipt, err := r.offers.Ticket(c, c.Caller.Player, path.Ticket)

@@ -65,6 +65,8 @@ type Route struct {
 	Timeout time.Duration
 	// Logged routes are in the log every time: logins, value moves and operator actions.
 	Logged bool
+	// Routine is the code of a refusal that whole crowds get, and that is only sampled for the log.
+	Routine string
 	// Heavy routes can move megabytes, so a caller's requests to them take turns, a few at a time.
 	Heavy bool
 	// Keyed routes are documented as requiring their Idempotency-Key. The feature enforces it, with its own code.

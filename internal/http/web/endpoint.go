@@ -165,6 +165,9 @@ func (e *endpoint[Who]) observe(call *Call[Who], took time.Duration) {
 		}
 	} else {
 		gate.requests.WithLabelValues(e.Name, strconv.Itoa(status)).Inc()
+		if call.problem != nil && call.problem.Code == e.Routine && rand.N(logOneIn) != 0 {
+			return
+		}
 	}
 
 	level := slog.LevelInfo

@@ -16,7 +16,7 @@ import (
 
 const (
 	// packetsInARow is the chunk of envelope_packets.
-	packetsInARow = 1000
+	packetsInARow = 100
 	claimsListed  = 100
 )
 
