@@ -88,7 +88,7 @@ func TestQuestionsAreReadAsPeopleSaveThem(t *testing.T) {
 	}
 	require.NoError(t, w.Finish())
 	for _, file := range []string{
-		questions, workbook.String(),
+		questions, workbook.String(), "Answer,C,B,A,Question\nA,4,3,2,1+1?\nB,,4,3,2+2?\nC,6,7,5,3+3?\n",
 		"\ufeffSums, week 1\r\n\r\nNo.;question;a;b;c;Correct answer\r\n1; 1+1? ;2;3;4;a\r\n;;;;;\r\n2;2+2?;3;4;;B\r\n3;3+3?;5;7;6;6\r\n",
 	} {
 		upload(g.Operator(staff.LiveOps), file).OK()

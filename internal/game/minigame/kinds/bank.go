@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"io"
+	"maps"
 	"net/http"
 	"regexp"
 	"slices"
@@ -88,13 +89,14 @@ func declareBanks(frame game.Frame) *settings.Kind[QuizBank] {
 // layout is where a sheet has its columns.
 type layout struct {
 	question, answer int
-	options          []int
+	// options has the column of each letter, wherever it stands.
+	options map[byte]int
 }
 
-var optionHeading = regexp.MustCompile(`^((option|choice)[a-h1-8]?|[a-h])$`)
+var optionHeading = regexp.MustCompile(`^((option|choice)[a-h1-8]|[a-h])$`)
 
 func layoutOf(cells []string) (l layout, found bool) {
-	l = layout{question: -1, answer: -1}
+	l = layout{question: -1, answer: -1, options: map[byte]int{}}
 	for i, cell := range cells {
 		switch heading := strings.Trim(strings.NewReplacer(" ", "", "_", "", "-", "").Replace(strings.ToLower(cell)), ":*"); {
 		case heading == "question" && l.question < 0:
@@ -102,10 +104,11 @@ func layoutOf(cells []string) (l layout, found bool) {
 		case slices.Contains([]string{"answer", "correct", "correctanswer"}, heading) && l.answer < 0:
 			l.answer = i
 		case optionHeading.MatchString(heading):
-			l.options = append(l.options, i)
+			label := heading[len(heading)-1]
+			l.options["abcdefgh"[strings.IndexByte("abcdefgh12345678", label)%8]] = i
 		}
 	}
-	return l, l.question >= 0 && l.answer >= 0 && l.options != nil
+	return l, l.question >= 0 && l.answer >= 0 && len(l.options) > 1
 }
 
 func readBank(file *io.SectionReader) (bank QuizBank, _ error) {
@@ -143,12 +146,11 @@ func readBank(file *io.SectionReader) (bank QuizBank, _ error) {
 
 // read takes an answer that is an option's letter or its text. A number is never taken for a position, since options can be numbers.
 func (l layout) read(cells []string) (Question, error) {
-	cells = append(cells, make([]string, max(l.question, l.answer, slices.Max(l.options))+1)...)
-	options, q := batch.Column(l.options, func(i int) string { return cells[i] }), Question{Text: cells[l.question]}
-	byText, byLetter := slices.Index(options, cells[l.answer]), -1
-	if letter := strings.ToUpper(cells[l.answer]); len(letter) == 1 && letter[0] >= 'A' && int(letter[0]-'A') < len(options) {
-		byLetter = int(letter[0] - 'A')
-	}
+	letters := slices.Sorted(maps.Keys(l.options))
+	cells = append(cells, make([]string, max(l.question, l.answer, slices.Max(slices.Collect(maps.Values(l.options))))+1)...)
+	options, q := batch.Column(letters, func(letter byte) string { return cells[l.options[letter]] }), Question{Text: cells[l.question]}
+	byText := slices.Index(options, cells[l.answer])
+	byLetter := slices.IndexFunc(letters, func(letter byte) bool { return strings.EqualFold(string(letter), cells[l.answer]) })
 	switch right := max(byText, byLetter); {
 	case !utf8.ValidString(strings.Join(cells, "")):
 		return q, fault.Field("", "is not UTF-8; save the file as .xlsx or as CSV in UTF-8")
@@ -162,7 +164,7 @@ func (l layout) read(cells []string) (Question, error) {
 		q.Answer = options[right]
 		q.Wrong = slices.DeleteFunc(slices.Delete(options, right, right+1), func(option string) bool { return option == "" })
 	}
-	if len(q.Wrong) == 0 || len(q.Wrong) > 7 {
+	if len(q.Wrong) == 0 {
 		return q, fault.Field("", "expected 2 to 8 options")
 	}
 	return q, q.check()
