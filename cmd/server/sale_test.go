@@ -13,6 +13,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/guildhall/guildhall/internal/platform/pg"
+
 	"github.com/jackc/pgx/v5"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -51,9 +53,9 @@ func startProcess(t *testing.T, g *apptest.Game) (addr string, kill func()) {
 	return addr, kill
 }
 
-// Each fault strikes when half of the stock is sold, while the first hundred of the rush are in flight.
+// Each fault strikes when half of the stock is sold, while two batches of each process wait for the rest.
 func TestACrowdOnTwoProcessesBuysTheStockExactly(t *testing.T) {
-	const crowd, stock = 10_000, 10
+	const crowd, rushing, stock = 10_000, 100, 10
 	g := apptest.New(t, apptest.WithRedis, func(g *apptest.Game) {
 		g.SetTime(time.Now().Format(time.RFC3339))
 		g.ExpectErrors = true
@@ -66,10 +68,13 @@ func TestACrowdOnTwoProcessesBuysTheStockExactly(t *testing.T) {
 	tokens := batch.Column(players, func(player id.ID) string {
 		return signer.Issue(token.Subject{Player: player, Session: token.NewSession(player)})
 	})
+	g.Set("resource/gems", `{}`)
+	g.Exec(`INSERT INTO balances SELECT id, 'gems', 3 FROM players;
+		INSERT INTO ledger (player_id, amount, balance, created_at, resource, source, reason) SELECT id, 3, 3, now(), 'gems', 'purse', '' FROM players`)
 	faults := []string{"none", "redis", "kill"}
 	for _, name := range faults {
 		g.Set("resource/"+name, `{}`)
-		g.Set("offer/"+name, fmt.Sprintf(`{"stock":%d,"perPlayer":1,"rewards":[{"resource":%q,"amount":1}]}`, stock, name))
+		g.Set("offer/"+name, fmt.Sprintf(`{"stock":%d,"perPlayer":1,"price":[{"resource":"gems","amount":1}],"rewards":[{"resource":%q,"amount":1}]}`, stock, name))
 	}
 	other, kill := startProcess(t, g)
 	web := &http.Client{Transport: &http.Transport{MaxIdleConnsPerHost: 100}}
@@ -99,16 +104,25 @@ func TestACrowdOnTwoProcessesBuysTheStockExactly(t *testing.T) {
 		for i := range stock / 2 {
 			require.NoError(t, buy(i))
 		}
-		callers.SetLimit(100)
-		for i := stock / 2; i < crowd; i++ {
-			if callers.Go(func() error { return buy(i) }); i == 100 {
-				strike()
+		require.NoError(t, g.App().DB.Main.InTx(t.Context(), func(tx *pg.Tx) error {
+			_, err := tx.Exec(t.Context(), "SELECT FROM offers FOR UPDATE")
+			for caller := range rushing {
+				callers.Go(func() (err error) {
+					for i := stock/2 + caller; i < crowd && err == nil; i += rushing {
+						err = buy(i)
+					}
+					return err
+				})
 			}
-		}
+			g.Await(4, "pg_stat_activity WHERE datname = current_database() AND wait_event_type = 'Lock' AND query LIKE '%OffersLock%'")
+			strike()
+			return err
+		}))
 		require.NoError(t, callers.Wait(), name)
 		assert.EqualValues(t, stock, won.Load(), name)
 		assert.Equal(t, stock, g.Count("offer_sales WHERE offer = '"+name+"'"), name)
 		assert.Equal(t, stock, g.Count("balances WHERE amount = 1 AND resource = '"+name+"'"), name)
+		assert.Equal(t, stock, g.Count("ledger WHERE amount = -1 AND reason = 'offer/"+name+"'"), name)
 		if name == "redis" {
 			g.Redis.Revive()
 		}

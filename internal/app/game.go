@@ -239,7 +239,7 @@ func (g *Game) buildFeatures(ctx context.Context) (err error) {
 	f.Activities = activity.New(g.Frame, activity.Parts{
 		Players: f.Players, Wallets: f.Wallets, Inboxes: f.Inboxes, Saves: f.Saves, Bans: f.Bans, Bots: g.Bots, Targets: targets,
 	}, ranks)
-	f.Offers, f.Minigames = offer.New(g.Frame, f.Wallets, targets), minigame.New(g.Frame, f.Wallets, f.Inboxes)
+	f.Offers, f.Minigames = offer.New(g.Frame, f.Wallets, targets, f.Bans), minigame.New(g.Frame, f.Wallets, f.Inboxes, f.Bans)
 	kinds.Declare(g.Frame, f.Minigames)
 	f.Social = social.New(g.Frame, f.Players, f.Inboxes)
 	f.Chat, f.Presence = chat.New(g.Frame, f.Players, f.Social), presence.New(g.Frame, g.fleet)

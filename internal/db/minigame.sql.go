@@ -193,12 +193,29 @@ func (q *Queries) MinigamePut(ctx context.Context, arg MinigamePutParams) error 
 	return err
 }
 
+const minigameReconciled = `-- name: MinigameReconciled :execrows
+UPDATE minigames SET mismatches = $1::bigint WHERE name = $2 AND state = 'closed' AND mismatches IS NULL
+`
+
+type MinigameReconciledParams struct {
+	Mismatches int64
+	Name       string
+}
+
+func (q *Queries) MinigameReconciled(ctx context.Context, arg MinigameReconciledParams) (int64, error) {
+	result, err := q.db.Exec(ctx, minigameReconciled, arg.Mismatches, arg.Name)
+	if err != nil {
+		return 0, err
+	}
+	return result.RowsAffected(), nil
+}
+
 const minigameRecord = `-- name: MinigameRecord :exec
 WITH seated AS (
-    INSERT INTO minigame_players (player_id, game, plays, plays_today, day, played_at, state)
-    SELECT unnest($9::uuid[]), $3, unnest($10::bigint[]), unnest($11::bigint[]), $12, $4, unnest($13::jsonb[])
+    INSERT INTO minigame_players AS p (player_id, game, plays, plays_today, day, devices, state)
+    SELECT unnest($9::uuid[]), $3, unnest($10::bigint[]), unnest($11::bigint[]), $12, jsonb_build_object(unnest($13::text[]), $4::timestamptz), unnest($14::jsonb[])
     ON CONFLICT (player_id, game) DO UPDATE
-    SET plays = excluded.plays, plays_today = excluded.plays_today, day = excluded.day, played_at = excluded.played_at, state = excluded.state
+    SET plays = excluded.plays, plays_today = excluded.plays_today, day = excluded.day, devices = p.devices || excluded.devices, state = excluded.state
 )
 INSERT INTO minigame_plays (id, player_id, game, played_at, action, price, rewards, detail)
 SELECT unnest($1::uuid[]), unnest($2::uuid[]), $3, $4, unnest($5::text[]), unnest($6::jsonb[]), unnest($7::jsonb[]), unnest($8::json[])
@@ -217,6 +234,7 @@ type MinigameRecordParams struct {
 	Plays      []int64
 	PlaysToday []int64
 	Day        time.Time
+	Devices    []string
 	States     [][]byte
 }
 
@@ -234,6 +252,7 @@ func (q *Queries) MinigameRecord(ctx context.Context, arg MinigameRecordParams) 
 		arg.Plays,
 		arg.PlaysToday,
 		arg.Day,
+		arg.Devices,
 		arg.States,
 	)
 	return err
@@ -241,16 +260,20 @@ func (q *Queries) MinigameRecord(ctx context.Context, arg MinigameRecordParams) 
 
 const minigameSeats = `-- name: MinigameSeats :many
 SELECT w.position::int AS position, coalesce(own.plays, 0)::bigint AS plays, coalesce(CASE WHEN own.day = $1::date THEN own.plays_today END, 0)::bigint AS plays_today,
-       coalesce(own.state, '{}')::jsonb AS state, near.neighbours::uuid[] AS neighbours, coalesce(near.played, false)::boolean AS device_taken
+       coalesce(own.state, '{}')::jsonb AS state, near.neighbours::uuid[] AS neighbours, coalesce(near.played, false)::boolean AS device_taken,
+       coalesce(encode(substr(device.hash, 1, 9), 'base64'), 'any')::text AS device
 FROM (SELECT unnest($2::uuid[]) AS player_id, unnest($3::uuid[]) AS session_id, generate_subscripts($2::uuid[], 1) AS position) w
-LEFT JOIN LATERAL (SELECT player_id, plays, plays_today, played_at, day, game, state FROM minigame_players p WHERE p.player_id = w.player_id AND p.game = $4 LIMIT 1) own ON true
+LEFT JOIN LATERAL (SELECT player_id, plays, plays_today, day, game, devices, state FROM minigame_players p WHERE p.player_id = w.player_id AND p.game = $4 LIMIT 1) own ON true
+LEFT JOIN LATERAL (
+    SELECT d.hash FROM devices d WHERE d.player_id = w.player_id AND substr(uuid_send(coalesce(d.tag, d.player_id)), 9) = substr(uuid_send(w.session_id), 9) LIMIT 1
+) device ON true
 JOIN LATERAL (
-    SELECT array_agg(other.player_id) AS neighbours,
-           bool_or((SELECT p.played_at > $5::timestamptz FROM minigame_players p WHERE p.player_id = other.player_id AND p.game = $4)) AS played
+    SELECT array_agg(other.player_id) AS neighbours, bool_or((
+        SELECT greatest((p.devices->>encode(substr(tie.hash, 1, 9), 'base64'))::timestamptz, (p.devices->>'any')::timestamptz) > $5::timestamptz
+        FROM minigame_players p WHERE p.player_id = other.player_id AND p.game = $4
+    )) AS played
     FROM device_ties tie JOIN LATERAL (SELECT t.player_id FROM device_ties t WHERE t.hash = tie.hash AND t.player_id <> tie.player_id OFFSET 0) other ON true
-    WHERE tie.player_id = w.player_id AND tie.hash = coalesce((
-        SELECT d.hash FROM devices d WHERE d.player_id = w.player_id AND substr(uuid_send(coalesce(d.tag, d.player_id)), 9) = substr(uuid_send(w.session_id), 9) LIMIT 1
-    ), tie.hash)
+    WHERE tie.player_id = w.player_id AND tie.hash = coalesce(device.hash, tie.hash)
 ) near ON true
 `
 
@@ -269,10 +292,11 @@ type MinigameSeatsRow struct {
 	State       []byte
 	Neighbours  []id.ID
 	DeviceTaken bool
+	Device      string
 }
 
 // Returns a row for each player. The neighbours are the other accounts of the session's device or, if that has
-// moved to another account since, of all the player's devices.
+// moved to another account since, of any of the player's devices.
 func (q *Queries) MinigameSeats(ctx context.Context, arg MinigameSeatsParams) ([]MinigameSeatsRow, error) {
 	rows, err := q.db.Query(ctx, minigameSeats,
 		arg.Day,
@@ -295,6 +319,7 @@ func (q *Queries) MinigameSeats(ctx context.Context, arg MinigameSeatsParams) ([
 			&i.State,
 			&i.Neighbours,
 			&i.DeviceTaken,
+			&i.Device,
 		); err != nil {
 			return nil, err
 		}
@@ -307,16 +332,15 @@ func (q *Queries) MinigameSeats(ctx context.Context, arg MinigameSeatsParams) ([
 }
 
 const minigameStore = `-- name: MinigameStore :exec
-UPDATE minigames SET state = $1, plays = $2, draws = $3, shared = $4, mismatches = $5 WHERE name = $6
+UPDATE minigames SET state = $1, plays = $2, draws = $3, shared = $4 WHERE name = $5
 `
 
 type MinigameStoreParams struct {
-	State      string
-	Plays      int64
-	Draws      []byte
-	Shared     []byte
-	Mismatches *int64
-	Name       string
+	State  string
+	Plays  int64
+	Draws  []byte
+	Shared []byte
+	Name   string
 }
 
 func (q *Queries) MinigameStore(ctx context.Context, arg MinigameStoreParams) error {
@@ -325,7 +349,6 @@ func (q *Queries) MinigameStore(ctx context.Context, arg MinigameStoreParams) er
 		arg.Plays,
 		arg.Draws,
 		arg.Shared,
-		arg.Mismatches,
 		arg.Name,
 	)
 	return err
@@ -356,7 +379,7 @@ func (q *Queries) MinigamesDue(ctx context.Context, now time.Time) ([]string, er
 }
 
 const minigamesGet = `-- name: MinigamesGet :many
-SELECT name, type, starts_at, ends_at, state, plays, draws, shared, mismatches FROM minigames WHERE name = ANY($1::text[]) ORDER BY starts_at DESC, name
+SELECT name, type, starts_at, ends_at, state, plays, draws, shared, mismatches FROM minigames WHERE name = ANY($1::text[]) ORDER BY state = 'closed', starts_at DESC, name
 `
 
 func (q *Queries) MinigamesGet(ctx context.Context, names []string) ([]Minigame, error) {
@@ -416,6 +439,30 @@ func (q *Queries) MinigamesLock(ctx context.Context, names []string) ([]Minigame
 			return nil, err
 		}
 		items = append(items, i)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
+const minigamesUnreconciled = `-- name: MinigamesUnreconciled :many
+SELECT name FROM minigames WHERE state = 'closed' AND mismatches IS NULL
+`
+
+func (q *Queries) MinigamesUnreconciled(ctx context.Context) ([]string, error) {
+	rows, err := q.db.Query(ctx, minigamesUnreconciled)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []string
+	for rows.Next() {
+		var name string
+		if err := rows.Scan(&name); err != nil {
+			return nil, err
+		}
+		items = append(items, name)
 	}
 	if err := rows.Err(); err != nil {
 		return nil, err

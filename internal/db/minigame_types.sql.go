@@ -127,6 +127,30 @@ func (q *Queries) BuyingGroupsRefund(ctx context.Context, ids []id.ID) error {
 	return err
 }
 
+const buyingMembers = `-- name: BuyingMembers :many
+SELECT player_id FROM buying_members WHERE group_id = ANY($1::uuid[])
+`
+
+func (q *Queries) BuyingMembers(ctx context.Context, groups []id.ID) ([]id.ID, error) {
+	rows, err := q.db.Query(ctx, buyingMembers, groups)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []id.ID
+	for rows.Next() {
+		var player_id id.ID
+		if err := rows.Scan(&player_id); err != nil {
+			return nil, err
+		}
+		items = append(items, player_id)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
 const checkBuyingGroups = `-- name: CheckBuyingGroups :many
 SELECT format('player %s of the %s group %s has had %s deliveries and refunds', m.player_id, g.state, g.id, ended.count)::text
 FROM buying_groups g JOIN buying_members m ON m.group_id = g.id, LATERAL (

@@ -238,6 +238,7 @@ type OfferTicket struct {
 	Offer    string
 	State    string
 	Code     string
+	Price    []byte
 	Rewards  []byte
 }
 

@@ -229,7 +229,7 @@ func (q *Queries) OffersSell(ctx context.Context, arg OffersSellParams) (int64, 
 }
 
 const ticketGet = `-- name: TicketGet :one
-SELECT id, player_id, queued_at, offer, state, code, rewards FROM offer_tickets WHERE id = $1 AND player_id = $2
+SELECT id, player_id, queued_at, offer, state, code, price, rewards FROM offer_tickets WHERE id = $1 AND player_id = $2
 `
 
 type TicketGetParams struct {
@@ -247,53 +247,70 @@ func (q *Queries) TicketGet(ctx context.Context, arg TicketGetParams) (OfferTick
 		&i.Offer,
 		&i.State,
 		&i.Code,
+		&i.Price,
 		&i.Rewards,
 	)
 	return i, err
 }
 
 const ticketsDecide = `-- name: TicketsDecide :exec
-UPDATE offer_tickets t SET state = w.state, code = w.code, rewards = w.rewards
-FROM (SELECT unnest($1::uuid[]) AS id, unnest($2::text[]) AS state, unnest($3::text[]) AS code, unnest($4::jsonb[]) AS rewards) w
+UPDATE offer_tickets t SET state = w.state, code = w.code
+FROM (SELECT unnest($1::uuid[]) AS id, unnest($2::text[]) AS state, unnest($3::text[]) AS code) w
 WHERE t.id = w.id
 `
 
 type TicketsDecideParams struct {
-	IDs     []id.ID
-	States  []string
-	Codes   []string
-	Rewards [][]byte
+	IDs    []id.ID
+	States []string
+	Codes  []string
 }
 
 func (q *Queries) TicketsDecide(ctx context.Context, arg TicketsDecideParams) error {
-	_, err := q.db.Exec(ctx, ticketsDecide,
-		arg.IDs,
-		arg.States,
-		arg.Codes,
-		arg.Rewards,
-	)
+	_, err := q.db.Exec(ctx, ticketsDecide, arg.IDs, arg.States, arg.Codes)
 	return err
 }
 
-const ticketsInsert = `-- name: TicketsInsert :exec
-INSERT INTO offer_tickets (id, player_id, offer, queued_at) SELECT unnest($1::uuid[]), unnest($2::uuid[]), unnest($3::text[]), $4
+const ticketsInsert = `-- name: TicketsInsert :many
+INSERT INTO offer_tickets (id, player_id, offer, price, rewards, queued_at)
+SELECT unnest($1::uuid[]), unnest($2::uuid[]), unnest($3::text[]), unnest($4::jsonb[]), unnest($5::jsonb[]), $6
+ON CONFLICT DO NOTHING RETURNING id
 `
 
 type TicketsInsertParams struct {
 	IDs     []id.ID
 	Players []id.ID
 	Offers  []string
+	Prices  [][]byte
+	Rewards [][]byte
 	Now     time.Time
 }
 
-func (q *Queries) TicketsInsert(ctx context.Context, arg TicketsInsertParams) error {
-	_, err := q.db.Exec(ctx, ticketsInsert,
+// Leaves out those who wait for the offer already.
+func (q *Queries) TicketsInsert(ctx context.Context, arg TicketsInsertParams) ([]id.ID, error) {
+	rows, err := q.db.Query(ctx, ticketsInsert,
 		arg.IDs,
 		arg.Players,
 		arg.Offers,
+		arg.Prices,
+		arg.Rewards,
 		arg.Now,
 	)
-	return err
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []id.ID
+	for rows.Next() {
+		var id id.ID
+		if err := rows.Scan(&id); err != nil {
+			return nil, err
+		}
+		items = append(items, id)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
 }
 
 const ticketsPrune = `-- name: TicketsPrune :execrows
@@ -316,7 +333,7 @@ func (q *Queries) TicketsPrune(ctx context.Context, arg TicketsPruneParams) (int
 }
 
 const ticketsQueued = `-- name: TicketsQueued :many
-SELECT id, player_id, offer, queued_at FROM offer_tickets WHERE state = 'queued' AND offer <> ALL(coalesce($1::text[], '{}'))
+SELECT id, player_id, offer, price, rewards FROM offer_tickets WHERE state = 'queued' AND offer <> ALL(coalesce($1::text[], '{}'))
 ORDER BY id LIMIT $2::int FOR NO KEY UPDATE
 `
 
@@ -329,7 +346,8 @@ type TicketsQueuedRow struct {
 	ID       id.ID
 	PlayerID id.ID
 	Offer    string
-	QueuedAt time.Time
+	Price    []byte
+	Rewards  []byte
 }
 
 func (q *Queries) TicketsQueued(ctx context.Context, arg TicketsQueuedParams) ([]TicketsQueuedRow, error) {
@@ -345,7 +363,8 @@ func (q *Queries) TicketsQueued(ctx context.Context, arg TicketsQueuedParams) ([
 			&i.ID,
 			&i.PlayerID,
 			&i.Offer,
-			&i.QueuedAt,
+			&i.Price,
+			&i.Rewards,
 		); err != nil {
 			return nil, err
 		}

@@ -33,7 +33,8 @@ type fair struct {
 }
 
 type setting[Value any] struct {
-	Value Value `json:"value"`
+	Value   Value `json:"value"`
+	Version int   `json:"version,omitzero"`
 }
 
 func readSetting[Value any](ctx context.Context, r *run, path string) (Value, error) {
@@ -45,7 +46,7 @@ func readSetting[Value any](ctx context.Context, r *run, path string) (Value, er
 }
 
 func writeSetting[Value any](ctx context.Context, r *run, path string, value Value) error {
-	_, err := send[none](ctx, r.operator.withKey(rand.Text()), http.MethodPut, "/config/"+path, setting[Value]{value})
+	_, err := send[none](ctx, r.operator.withKey(rand.Text()), http.MethodPut, "/config/"+path, setting[Value]{Value: value})
 	return err
 }
 
@@ -75,10 +76,10 @@ func (f *fair) liftGuard(ctx context.Context) (restore func() error, _ error) {
 	const path = "minigame-guard/default"
 	former, err := get[setting[jsontext.Value]](ctx, f.operator, "/config/"+path)
 	restore = func() error { return writeSetting(context.WithoutCancel(ctx), f.run, path, former.Value) }
-	if refused(err, "setting_not_found") {
-		restore = func() error { return deleteSetting(context.WithoutCancel(ctx), f.run, path) }
-	} else if err != nil {
+	if err != nil {
 		return nil, err
+	} else if former.Version == 0 { // It is the default.
+		restore = func() error { return deleteSetting(context.WithoutCancel(ctx), f.run, path) }
 	}
 	return restore, writeSetting(ctx, f.run, path, minigame.Guard{PerPlayer: 1e6, PerAddress: 1e6, Per: clock.Duration(time.Second)})
 }

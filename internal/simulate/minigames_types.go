@@ -8,6 +8,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/go-json-experiment/json"
 	"github.com/tidwall/gjson"
 
 	"github.com/guildhall/guildhall/internal/game/minigame"
@@ -76,15 +77,16 @@ func (f *fair) quiz(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		answers := minigame.Move{Action: "answer"}
+		var answers []int
 		for _, asked := range paper.detail("questions").Array() {
-			answers.Answers = append(answers.Answers, slices.IndexFunc(asked.Get("options").Array(), func(option gjson.Result) bool {
+			answers = append(answers, slices.IndexFunc(asked.Get("options").Array(), func(option gjson.Result) bool {
 				return slices.ContainsFunc(bank.Questions, func(q kinds.Question) bool {
 					return q.Text == asked.Get("text").String() && q.Answer == option.String()
 				})
 			}))
 		}
-		marked, err := v.move(ctx, "riddles", answers, nil)
+		encoded, _ := json.Marshal(answers)
+		marked, err := v.move(ctx, "riddles", minigame.Move{Action: "answer", Input: encoded}, nil)
 		return cmp.Or(err, expect("the prize", marked.Rewards, quiz.Prizes[len(quiz.Prizes)-1].Rewards))
 	})
 }

@@ -24,7 +24,9 @@ CREATE TABLE offer_tickets (
     offer     text COLLATE "C" NOT NULL,
     state     text NOT NULL DEFAULT 'queued' CHECK (state IN ('queued', 'bought', 'refused')),
     code      text NOT NULL DEFAULT '',
-    rewards   jsonb NOT NULL DEFAULT '[]'
+    price     jsonb NOT NULL, -- As they were when it was queued.
+    rewards   jsonb NOT NULL
 );
 CREATE INDEX offer_tickets_queued ON offer_tickets (id) WHERE state = 'queued';
+CREATE UNIQUE INDEX offer_tickets_one_each ON offer_tickets (player_id, offer) WHERE state = 'queued';
 CREATE INDEX offer_tickets_player ON offer_tickets (player_id);

@@ -17,9 +17,9 @@ CREATE TABLE minigame_players (
     player_id   uuid NOT NULL REFERENCES players,
     plays       bigint NOT NULL,
     plays_today bigint NOT NULL,
-    played_at   timestamptz NOT NULL, -- Of the last action of any kind.
     day         date NOT NULL,
     game        text COLLATE "C" NOT NULL,
+    devices     jsonb NOT NULL, -- The time of the last move from each, by the start of its hash or as 'any'.
     state       jsonb NOT NULL, -- The type's. It can hold a quiz's answers.
     PRIMARY KEY (player_id, game)
 );

@@ -6,7 +6,7 @@ ON CONFLICT (name) DO UPDATE SET type = excluded.type, starts_at = excluded.star
 DELETE FROM minigames WHERE name = @name AND plays = 0;
 
 -- name: MinigamesGet :many
-SELECT * FROM minigames WHERE name = ANY(@names::text[]) ORDER BY starts_at DESC, name;
+SELECT * FROM minigames WHERE name = ANY(@names::text[]) ORDER BY state = 'closed', starts_at DESC, name;
 
 -- name: MinigamesLock :many
 SELECT * FROM minigames WHERE name = ANY(@names::text[]) ORDER BY name FOR NO KEY UPDATE;
@@ -14,31 +14,41 @@ SELECT * FROM minigames WHERE name = ANY(@names::text[]) ORDER BY name FOR NO KE
 -- name: MinigamesDue :many
 SELECT name FROM minigames WHERE state <> 'closed' AND starts_at <= @now;
 
+-- name: MinigamesUnreconciled :many
+SELECT name FROM minigames WHERE state = 'closed' AND mismatches IS NULL;
+
+-- name: MinigameReconciled :execrows
+UPDATE minigames SET mismatches = @mismatches::bigint WHERE name = @name AND state = 'closed' AND mismatches IS NULL;
+
 -- name: MinigameStore :exec
-UPDATE minigames SET state = @state, plays = @plays, draws = @draws, shared = @shared, mismatches = sqlc.narg(mismatches) WHERE name = @name;
+UPDATE minigames SET state = @state, plays = @plays, draws = @draws, shared = @shared WHERE name = @name;
 
 -- Returns a row for each player. The neighbours are the other accounts of the session's device or, if that has
--- moved to another account since, of all the player's devices.
+-- moved to another account since, of any of the player's devices.
 -- name: MinigameSeats :many
 SELECT w.position::int AS position, coalesce(own.plays, 0)::bigint AS plays, coalesce(CASE WHEN own.day = @day::date THEN own.plays_today END, 0)::bigint AS plays_today,
-       coalesce(own.state, '{}')::jsonb AS state, near.neighbours::uuid[] AS neighbours, coalesce(near.played, false)::boolean AS device_taken
+       coalesce(own.state, '{}')::jsonb AS state, near.neighbours::uuid[] AS neighbours, coalesce(near.played, false)::boolean AS device_taken,
+       coalesce(encode(substr(device.hash, 1, 9), 'base64'), 'any')::text AS device
 FROM (SELECT unnest(@players::uuid[]) AS player_id, unnest(@sessions::uuid[]) AS session_id, generate_subscripts(@players::uuid[], 1) AS position) w
 LEFT JOIN LATERAL (SELECT * FROM minigame_players p WHERE p.player_id = w.player_id AND p.game = @game LIMIT 1) own ON true
+LEFT JOIN LATERAL (
+    SELECT d.hash FROM devices d WHERE d.player_id = w.player_id AND substr(uuid_send(coalesce(d.tag, d.player_id)), 9) = substr(uuid_send(w.session_id), 9) LIMIT 1
+) device ON true
 JOIN LATERAL (
-    SELECT array_agg(other.player_id) AS neighbours,
-           bool_or((SELECT p.played_at > @since::timestamptz FROM minigame_players p WHERE p.player_id = other.player_id AND p.game = @game)) AS played
+    SELECT array_agg(other.player_id) AS neighbours, bool_or((
+        SELECT greatest((p.devices->>encode(substr(tie.hash, 1, 9), 'base64'))::timestamptz, (p.devices->>'any')::timestamptz) > @since::timestamptz
+        FROM minigame_players p WHERE p.player_id = other.player_id AND p.game = @game
+    )) AS played
     FROM device_ties tie JOIN LATERAL (SELECT t.player_id FROM device_ties t WHERE t.hash = tie.hash AND t.player_id <> tie.player_id OFFSET 0) other ON true
-    WHERE tie.player_id = w.player_id AND tie.hash = coalesce((
-        SELECT d.hash FROM devices d WHERE d.player_id = w.player_id AND substr(uuid_send(coalesce(d.tag, d.player_id)), 9) = substr(uuid_send(w.session_id), 9) LIMIT 1
-    ), tie.hash)
+    WHERE tie.player_id = w.player_id AND tie.hash = coalesce(device.hash, tie.hash)
 ) near ON true;
 
 -- name: MinigameRecord :exec
 WITH seated AS (
-    INSERT INTO minigame_players (player_id, game, plays, plays_today, day, played_at, state)
-    SELECT unnest(@seated::uuid[]), @game, unnest(@plays::bigint[]), unnest(@plays_today::bigint[]), @day, @now, unnest(@states::jsonb[])
+    INSERT INTO minigame_players AS p (player_id, game, plays, plays_today, day, devices, state)
+    SELECT unnest(@seated::uuid[]), @game, unnest(@plays::bigint[]), unnest(@plays_today::bigint[]), @day, jsonb_build_object(unnest(@devices::text[]), @now::timestamptz), unnest(@states::jsonb[])
     ON CONFLICT (player_id, game) DO UPDATE
-    SET plays = excluded.plays, plays_today = excluded.plays_today, day = excluded.day, played_at = excluded.played_at, state = excluded.state
+    SET plays = excluded.plays, plays_today = excluded.plays_today, day = excluded.day, devices = p.devices || excluded.devices, state = excluded.state
 )
 INSERT INTO minigame_plays (id, player_id, game, played_at, action, price, rewards, detail)
 SELECT unnest(@ids::uuid[]), unnest(@players::uuid[]), @game, @now, unnest(@actions::text[]), unnest(@prices::jsonb[]), unnest(@rewards::jsonb[]), unnest(@details::json[]);

@@ -38,6 +38,9 @@ SELECT g.id, g.deadline, g.state, array(SELECT m.player_id FROM buying_members m
 FROM buying_groups g WHERE g.game = @game AND g.state = 'open' AND g.deadline > @after::timestamptz AND g.deadline <= @through::timestamptz
 ORDER BY g.deadline LIMIT @most::int;
 
+-- name: BuyingMembers :many
+SELECT player_id FROM buying_members WHERE group_id = ANY(@groups::uuid[]);
+
 -- name: BuyingGroupJoin :exec
 WITH joined AS (
     INSERT INTO buying_groups (id, game, deadline, state) VALUES (@id, @game, @deadline, @state) ON CONFLICT (id) DO UPDATE SET state = excluded.state

@@ -31,19 +31,22 @@ SELECT coalesce(sum(sales), 0)::bigint FROM taken;
 -- name: OfferBuyers :many
 SELECT player_id FROM offer_sales WHERE offer = @offer;
 
--- name: TicketsInsert :exec
-INSERT INTO offer_tickets (id, player_id, offer, queued_at) SELECT unnest(@ids::uuid[]), unnest(@players::uuid[]), unnest(@offers::text[]), @now;
+-- Leaves out those who wait for the offer already.
+-- name: TicketsInsert :many
+INSERT INTO offer_tickets (id, player_id, offer, price, rewards, queued_at)
+SELECT unnest(@ids::uuid[]), unnest(@players::uuid[]), unnest(@offers::text[]), unnest(@prices::jsonb[]), unnest(@rewards::jsonb[]), @now
+ON CONFLICT DO NOTHING RETURNING id;
 
 -- name: TicketGet :one
 SELECT * FROM offer_tickets WHERE id = @id AND player_id = @player_id;
 
 -- name: TicketsQueued :many
-SELECT id, player_id, offer, queued_at FROM offer_tickets WHERE state = 'queued' AND offer <> ALL(coalesce(@paused::text[], '{}'))
+SELECT id, player_id, offer, price, rewards FROM offer_tickets WHERE state = 'queued' AND offer <> ALL(coalesce(@paused::text[], '{}'))
 ORDER BY id LIMIT @most::int FOR NO KEY UPDATE;
 
 -- name: TicketsDecide :exec
-UPDATE offer_tickets t SET state = w.state, code = w.code, rewards = w.rewards
-FROM (SELECT unnest(@ids::uuid[]) AS id, unnest(@states::text[]) AS state, unnest(@codes::text[]) AS code, unnest(@rewards::jsonb[]) AS rewards) w
+UPDATE offer_tickets t SET state = w.state, code = w.code
+FROM (SELECT unnest(@ids::uuid[]) AS id, unnest(@states::text[]) AS state, unnest(@codes::text[]) AS code) w
 WHERE t.id = w.id;
 
 -- name: TicketsPrune :execrows

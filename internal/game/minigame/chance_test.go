@@ -39,6 +39,7 @@ func TestPityGivesItsPrizeWhileThatHasStock(t *testing.T) {
 		play(p).Has("[won,detail.pity,detail.pityIn]", want)
 	}
 	holds(p, `{"gems":2}`)
+	put(g, `"type":"lottery","lottery":{"prizes":[{"name":"renamed","weight":1,"stock":2,"rewards":`+aGem+`}]}`).At("value.lottery.prizes")
 }
 
 func TestAnEnvelopeGivesItsTotalOnePacketEach(t *testing.T) {
@@ -67,6 +68,8 @@ func TestAnEnvelopeGivesItsTotalOnePacketEach(t *testing.T) {
 	assert.Len(t, amounts, 12)
 	assert.EqualValues(t, 1000, total)
 	players[0].Get("/v1/minigames/m").Has("detail.[left,claims.#,claims.0.amount]", "[0,12,%d]", slices.Max(amounts))
+	g.Ops.Post("/ops/v1/players/"+players[0].Get("/v1/minigames/m").Text("detail.claims.0.playerId")+"/ban", `{"level":"hidden"}`).OK()
+	g.Player().Get("/v1/minigames/m").Has("[detail.claims.#,rules.total]", "[11,1000]")
 }
 
 func TestAnEnvelopeRunsOnAcrossItsRowsOfPackets(t *testing.T) {

@@ -54,14 +54,14 @@ func TestAQuizKeepsItsAnswersAndItsTime(t *testing.T) {
 		return right
 	}
 	answer := func(first, second int) apptest.Reply {
-		return move(p, `{"action":"answer","answers":[%d,%d]}`, first, second)
+		return move(p, `{"action":"answer","input":[%d,%d]}`, first, second)
 	}
 
 	answer(0, 0).Fails(409, "no_round")
 	right := start()
 	assert.NotContains(t, p.Get("/v1/me/export").OK().Body, `"right"`)
 	play(p).Fails(409, "round_running")
-	move(p, `{"action":"answer","answers":[0]}`).At("answers")
+	move(p, `{"action":"answer","input":[0]}`).At("input")
 	answer(right[0], right[1]).Has("[detail.score,rewards]", "[2,%s]", aGem)
 	answer(right[0], right[1]).Fails(409, "no_round")
 	answer(start()[0], -1).Has("[detail.score,rewards]", "[1,%s]", tenCoins)

@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"testing"
 
+	"github.com/guildhall/guildhall/internal/ops/staff"
+
 	"github.com/stretchr/testify/assert"
 
 	"github.com/guildhall/guildhall/internal/app/apptest"
@@ -110,16 +112,21 @@ func TestADeviceStaysWithOnePlayerForADay(t *testing.T) {
 	owner, proof := g.Player(), g.Telegram.InitData("77")
 	owner.Post("/v1/identities/telegram/link", `{"token":%q}`, proof).OK()
 	first.Post("/v1/identities/telegram/link", `{"token":%q,"switchTo":%q}`, proof, owner.ID).Has("status", `"switched"`)
-	switched := g.Guest.Activate(first.Device)
-	play(switched).Fails(403, "device_bound")
+	device := first.Device
+	play(g.Guest.Activate(device)).Fails(403, "device_bound")
 	play(owner).OK() // From a device of its own.
 	g.Advance("24h")
-	play(switched).OK()
+	play(g.Guest.Activate(owner.Device)).OK()
+	play(g.Guest.Activate(device)).OK()
+	g.Advance("24h")
+	play(g.Guest.Activate(owner.Device)).OK()
+	g.Guest.Activate(device).Post("/v1/identities/telegram/unlink", "{}").OK()
+	play(g.Guest.Activate(device)).OK() // The owner has played since, but elsewhere.
 }
 
 func TestAMinigameOpensAndClosesOnScheduleAndIsReconciled(t *testing.T) {
 	hook := webhooktest.New(t)
-	g := newGame(t, "", apptest.WithWebhook(hook), func(g *apptest.Game) { g.ExpectViolations = true })
+	g := newGame(t, "", apptest.WithWebhook(hook), func(g *apptest.Game) { g.ExpectErrors, g.ExpectViolations = true, true })
 	for _, name := range []string{"m", "robbed"} {
 		g.Set("minigame/"+name, `{"startsAt":"2027-01-05T00:00:00Z","endsAt":"2027-01-06T00:00:00Z",`+sureWin+`}`)
 	}
@@ -171,6 +178,7 @@ func TestBadMinigamesAreRefusedAtTheField(t *testing.T) {
 		slash + `,"price":10,"floor":10,"cuts":1}`:                                                                          "priceSlash.floor",
 		slash + `,"price":10,"floor":5,"cuts":6}`:                                                                           "priceSlash.cuts",
 		`"type":"farm","farm":{"stages":[{"name":"a","progress":2},{"name":"b","progress":2}],"rewards":` + aGem + `}`:      "farm.stages[1].progress",
+		`"type":"farm","farm":{"stages":[{"name":"a","progress":0}],"rewards":` + aGem + `}`:                                "farm.stages[0].progress",
 		`"type":"group-buy","groupBuy":{"size":2,"window":"0s","price":` + tenCoins + `,"rewards":` + aGem + `}`:            "groupBuy.window",
 		`"type":"quiz","quiz":{"bank":"none","questions":1,"timeLimit":"9s","prizes":[{"score":1,"rewards":` + aGem + `}]}`: "quiz.bank",
 	} {
@@ -181,6 +189,9 @@ func TestBadMinigamesAreRefusedAtTheField(t *testing.T) {
 	put(g, envelope+`{"resource":"gems","total":100,"packets":10}`).OK()
 	put(g, envelope+`{"resource":"gems","total":200,"packets":10}`).At("value.redEnvelope.total")
 	put(g, sureWin).At("value.type")
+	const tenPackets = `{"value":{"startsAt":%q,"endsAt":"2029-01-01T00:00:00Z",` + envelope + `{"resource":"gems","total":%d,"packets":10}}}`
+	g.Ops.Put("/ops/v1/config/minigame/m", tenPackets, "2028-01-01T00:00:00Z", 100).At("value.startsAt")
+	g.Operator(staff.LiveOps).Put("/ops/v1/config/minigame/rich", tenPackets, "2028-01-01T00:00:00Z", 900_000).Fails(409, "approval_pending")
 	put(g, `"title":"New year",`+envelope+`{"resource":"gems","total":100,"packets":10}`).OK()
 	g.RunJob("minigames.tend")
 	g.Ops.Delete("/ops/v1/config/minigame/m").OK() // Nobody has played it.

@@ -5,6 +5,8 @@ import (
 	"context"
 	"time"
 
+	"github.com/guildhall/guildhall/internal/game/ban"
+
 	"github.com/prometheus/client_golang/prometheus"
 
 	"github.com/guildhall/guildhall/internal/db"
@@ -53,6 +55,7 @@ type Service struct {
 	frame   game.Frame
 	wallets *wallet.Service
 	inboxes *inbox.Service
+	bans    *ban.Service
 	guard   *settings.Kind[Guard]
 	// find returns nil for a name without a setting.
 	find    func(all *settings.Snapshot, name string) *Game
@@ -63,9 +66,9 @@ type Service struct {
 }
 
 // New declares the engine. Declare must follow.
-func New(frame game.Frame, wallets *wallet.Service, inboxes *inbox.Service) *Service {
+func New(frame game.Frame, wallets *wallet.Service, inboxes *inbox.Service, bans *ban.Service) *Service {
 	s := &Service{
-		frame: frame, wallets: wallets, inboxes: inboxes, played: jobs.NewTopic[Played](frame.Jobs, "minigame.played", 1),
+		frame: frame, wallets: wallets, inboxes: inboxes, bans: bans, played: jobs.NewTopic[Played](frame.Jobs, "minigame.played", 1),
 		plays: frame.Metrics.NewCounterVec(prometheus.CounterOpts{
 			Name: "minigame_plays_total", Help: "Actions in mini-games, by type and outcome: won, missed, refused or guarded.",
 		}, []string{"type", "outcome"}),

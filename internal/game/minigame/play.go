@@ -74,6 +74,9 @@ func (s *Service) take(ctx context.Context, tx *pg.Tx, asked []*Turn) ([]batch.R
 			}
 		}
 		tables, err := s.lock(ctx, tx, slices.Collect(maps.Keys(byGame)))
+		if err == nil {
+			err = lockWallets(ctx, tables, byGame)
+		}
 		for _, t := range tables {
 			if err == nil {
 				err = s.playAt(ctx, tx, t, byGame[t.row.Name])
@@ -87,6 +90,23 @@ func (s *Service) take(ctx context.Context, tx *pg.Tx, asked []*Turn) ([]batch.R
 			return batch.Result[Result]{Value: Result{len(turn.Rewards) > 0, turn.Rewards, turn.detail, turn.repeated}, Err: turn.Refusal}
 		}), err
 	})
+}
+
+// lockWallets is needed only where more than one call would lock some, each in an order of its own.
+func lockWallets(ctx context.Context, tables []*Table, byGame map[string][]*Turn) error {
+	var players, others []id.ID
+	for _, t := range tables {
+		more, err := t.Rules.Others(ctx, t, byGame[t.Name])
+		if err != nil {
+			return err
+		}
+		players, others = append(players, batch.Column(byGame[t.Name], func(turn *Turn) id.ID { return turn.Player })...), append(others, more...)
+	}
+	if len(tables) < 2 && others == nil {
+		return nil
+	}
+	_, err := tables[0].DB.PlayersLock(ctx, append(players, others...))
+	return err
 }
 
 func (s *Service) running(g *Game, now time.Time) error {
@@ -157,7 +177,7 @@ func (s *Service) seat(ctx context.Context, t *Table, turns []*Turn) ([]db.Minig
 	}
 	for _, seat := range seats {
 		turn := turns[seat.Position-1]
-		turn.plays, turn.today, turn.State = seat.Plays, seat.PlaysToday, State{seat.State}
+		turn.plays, turn.today, turn.State, turn.device = seat.Plays, seat.PlaysToday, State{seat.State}, seat.Device
 	}
 	return seats, nil
 }

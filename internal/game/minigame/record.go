@@ -29,7 +29,7 @@ func (s *Service) record(ctx context.Context, tx *pg.Tx, t *Table, turns []*Turn
 			turn.plays, turn.today, t.row.Plays = turn.plays+1, turn.today+1, t.row.Plays+1
 		}
 		rows.Seated, rows.States = append(rows.Seated, turn.Player), append(rows.States, turn.State.encoded)
-		rows.Plays, rows.PlaysToday = append(rows.Plays, turn.plays), append(rows.PlaysToday, turn.today)
+		rows.Plays, rows.PlaysToday, rows.Devices = append(rows.Plays, turn.plays), append(rows.PlaysToday, turn.today), append(rows.Devices, turn.device)
 	}
 	paid, err := s.pay(ctx, tx, t, append(slices.Clone(turns), t.gifts...))
 	if err != nil {

@@ -22,7 +22,7 @@ import (
 // Play is the action that the limits count and the price is for. A type can have others, which are free.
 const Play = "play"
 
-// Rules is a type of mini-game, with its part of one setting. Open, Play and Close run in a transaction that
+// Rules is a type of mini-game, with its part of one setting, which players can read. Open, Play and Close run in a transaction that
 // has the mini-game to itself, so they need no lock. Embed Plain for what a type does not need.
 type Rules interface {
 	// Validate returns a fault at the field. It is called with the settings, and for a mini-game that has begun again with its former rules instead.
@@ -30,6 +30,8 @@ type Rules interface {
 	// Stakes lists what it gives and charges, which the engine checks and counts against the author's cap.
 	Stakes() []Stake
 	Open(context.Context, *Table) error
+	// Others returns those whom the turns may pay out of turn, so that all wallets are locked in one order.
+	Others(context.Context, *Table, []*Turn) ([]id.ID, error)
 	// Play takes turns of different players, in order. It changes nothing for one that it refuses.
 	Play(context.Context, *Table, []*Turn) error
 	// Close ends what is due by a time, and reports whether there is more. Every sweep calls it, and the last with Forever.
@@ -50,6 +52,9 @@ type Plain struct{}
 
 // Open does nothing.
 func (Plain) Open(context.Context, *Table) error { return nil }
+
+// Others returns nobody.
+func (Plain) Others(context.Context, *Table, []*Turn) ([]id.ID, error) { return nil, nil }
 
 // Close does nothing.
 func (Plain) Close(context.Context, *Table, time.Time) (bool, error) { return false, nil }
@@ -85,6 +90,8 @@ type Table struct {
 	DB       *db.Queries
 	Now      time.Time
 	Settings *settings.Snapshot
+	// Hides reports whether a ban keeps a player out of what others see.
+	Hides func(id.ID) bool
 	// Shared is the type's own, for all players.
 	Shared State
 
@@ -116,9 +123,9 @@ func encode[T any](value T) []byte {
 
 // Move is what a player asks to do.
 type Move struct {
-	Action  string `json:"action,omitzero" maxLength:"32" doc:"play, unless given. Some types have others."`
-	Target  id.ID  `json:"target,omitzero" doc:"A slash or a group."`
-	Answers []int  `json:"answers,omitzero" maxItems:"100" doc:"For each question of a quiz, the position of the chosen option from 0, or -1."`
+	Action string    `json:"action,omitzero" maxLength:"32" doc:"play, unless given. Some types have others."`
+	Target id.ID     `json:"target,omitzero" doc:"A slash or a group."`
+	Input  input.Raw `json:"input,omitzero" doc:"Depends on the type, such as a quiz's answers."`
 }
 
 // Turn is one player's move, and what the type makes of it.
@@ -138,6 +145,7 @@ type Turn struct {
 	key          idempotency.Key
 	arrived      int64
 	plays, today int64
+	device       string
 	price        []wallet.Amount
 	detail       input.Raw
 	repeated     bool

@@ -128,6 +128,8 @@ func (s *Service) changed(ctx context.Context, tx *pg.Tx, name string, before, a
 		return fault.New(fault.Conflict, "minigame_closed", "%s has closed; use a new name", name)
 	case begun && after.Type != before.Type:
 		return fault.Field("type", "cannot change once the mini-game has begun")
+	case begun && after.StartsAt.After(s.frame.Clock.Now()):
+		return fault.Field("startsAt", "cannot be in the future once the mini-game has begun; pause it instead")
 	case begun:
 		if err := after.Rules.Validate(nil, before.Rules); err != nil {
 			return fault.Under(after.Field, err)

@@ -37,7 +37,7 @@ func (s *Service) tables(q *db.Queries, rows []db.Minigame) (tables []*Table) {
 	all, now := s.frame.Settings.Snapshot(), s.frame.Clock.Now()
 	for _, row := range rows {
 		if g := s.find(all, row.Name); g != nil {
-			t := &Table{Game: g, DB: q, Now: now, Settings: all, Shared: State{row.Shared}, row: row}
+			t := &Table{Game: g, DB: q, Now: now, Settings: all, Hides: s.bans.Hides, Shared: State{row.Shared}, row: row}
 			_ = json.Unmarshal(row.Draws, &t.draws) // store wrote it.
 			tables = append(tables, t)
 		}
@@ -58,7 +58,7 @@ func (s *Service) open(ctx context.Context, t *Table) error {
 
 func (t *Table) store(ctx context.Context) error {
 	err := t.DB.MinigameStore(ctx, db.MinigameStoreParams{
-		Name: t.Name, State: t.row.State, Plays: t.row.Plays, Draws: encode(t.draws), Shared: t.Shared.encoded, Mismatches: t.row.Mismatches,
+		Name: t.Name, State: t.row.State, Plays: t.row.Plays, Draws: encode(t.draws), Shared: t.Shared.encoded,
 	})
 	if err != nil {
 		return fmt.Errorf("store %s: %w", t.Name, err)
@@ -75,6 +75,11 @@ func (s *Service) Tend(ctx context.Context) (failures error) {
 			more, err = pg.InTxValue(ctx, s.frame.DB.Main, func(tx *pg.Tx) (bool, error) { return s.tend(ctx, tx, name) })
 		}
 		failures = errors.Join(failures, err)
+	}
+	failures = errors.Join(err, failures)
+	names, err = db.New(s.frame.DB.Main).MinigamesUnreconciled(ctx)
+	for _, name := range names {
+		failures = errors.Join(failures, s.frame.DB.Main.InTx(ctx, func(tx *pg.Tx) error { return s.reconcile(ctx, tx, name) }))
 	}
 	return errors.Join(err, failures)
 }
@@ -95,23 +100,23 @@ func (s *Service) tend(ctx context.Context, tx *pg.Tx, name string) (more bool, 
 	if more, err = t.Rules.Close(ctx, t, through); err != nil {
 		return false, fmt.Errorf("close %s: %w", name, err)
 	}
-	if err := s.record(ctx, tx, t, nil); err != nil || more || !through.Equal(Forever) {
-		return more, err
+	if !more && through.Equal(Forever) {
+		t.row.State = closed
 	}
-	return false, s.reconcile(ctx, tx, t)
+	return more, s.record(ctx, tx, t, nil)
 }
 
-// reconcile closes a mini-game, and compares what its plays record with the ledger, the deliveries and the inbox.
-func (s *Service) reconcile(ctx context.Context, tx *pg.Tx, t *Table) error {
-	mismatches, err := t.DB.MinigameMismatches(ctx, db.MinigameMismatchesParams{Game: t.Name, Most: mostMismatches})
+// reconcile compares what a closed mini-game's plays record with the ledger, the deliveries and the inbox.
+func (s *Service) reconcile(ctx context.Context, tx *pg.Tx, name string) error {
+	q := db.New(tx)
+	mismatches, err := q.MinigameMismatches(ctx, db.MinigameMismatchesParams{Game: name, Most: mostMismatches})
 	if err != nil {
-		return fmt.Errorf("reconcile %s: %w", t.Name, err)
+		return fmt.Errorf("reconcile %s: %w", name, err)
 	}
-	t.row.State, t.row.Mismatches = closed, new(int64(len(mismatches)))
-	if err := t.store(ctx); err != nil || len(mismatches) == 0 {
+	if first, err := q.MinigameReconciled(ctx, db.MinigameReconciledParams{Name: name, Mismatches: int64(len(mismatches))}); first == 0 || len(mismatches) == 0 {
 		return err
 	}
-	return s.frame.Channels.Send(ctx, tx, notify.Message{Key: settings.Key{Kind: Kind, Name: t.Name}.String(), Page: "/check", Card: provider.Card{
-		Level: provider.Warning, Title: fmt.Sprintf("%s did not pay what it recorded", t.Name), Text: strings.Join(mismatches[:min(len(mismatches), 5)], "\n"),
+	return s.frame.Channels.Send(ctx, tx, notify.Message{Key: settings.Key{Kind: Kind, Name: name}.String(), Page: "/check", Card: provider.Card{
+		Level: provider.Warning, Title: fmt.Sprintf("%s did not pay what it recorded", name), Text: strings.Join(mismatches[:min(len(mismatches), 5)], "\n"),
 	}})
 }

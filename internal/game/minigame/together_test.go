@@ -3,6 +3,10 @@ package minigame_test
 import (
 	"testing"
 
+	"github.com/stretchr/testify/require"
+
+	"github.com/guildhall/guildhall/internal/platform/pg"
+
 	"github.com/stretchr/testify/assert"
 	"github.com/tidwall/gjson"
 
@@ -75,4 +79,19 @@ func TestAGroupDeliversToAllOrRefundsAll(t *testing.T) {
 	for _, p := range outside {
 		holds(p, `{"coins":10}`)
 	}
+}
+
+func TestFillingAGroupLocksAllItsWalletsInOrder(t *testing.T) {
+	g := newGame(t, `"type":"group-buy","groupBuy":{"size":2,"window":"2h","price":`+tenCoins+`,"rewards":`+aGem+`}`)
+	earlier, later := withCoins(g, 10), withCoins(g, 10)
+	group, joined := play(earlier).OK().Text("detail.id"), make(chan apptest.Reply)
+	require.NoError(t, g.App().DB.Main.InTx(t.Context(), func(tx *pg.Tx) error {
+		_, err := tx.Exec(t.Context(), "SELECT FROM players WHERE id = $1 FOR NO KEY UPDATE", earlier.ID)
+		require.NoError(t, err)
+		go func() { joined <- move(later, `{"target":%q}`, group) }()
+		g.Await(1, "pg_stat_activity WHERE datname = current_database() AND wait_event_type = 'Lock' AND query LIKE '%PlayersLock%'")
+		_, err = tx.Exec(t.Context(), "SELECT FROM players WHERE id = $1 FOR NO KEY UPDATE NOWAIT", later.ID)
+		return err
+	}))
+	(<-joined).Has("rewards", aGem)
 }

@@ -29,7 +29,8 @@ type View struct {
 	Odds []Chance
 	// PlaysLeft is negative without a limit.
 	Plays, PlaysLeft int64
-	Detail           input.Raw
+	// Published is the type's part of the setting.
+	Published, Detail input.Raw
 }
 
 // Record is one entry of a player's history.
@@ -41,7 +42,7 @@ type Record struct {
 	Detail         input.Raw
 }
 
-// Reports is the mini-games that have a setting, the latest first.
+// Reports is the mini-games that have a setting, those that have closed last.
 type Reports struct {
 	Minigames []MinigameReport `json:"minigames"`
 }
@@ -92,7 +93,7 @@ func (s *Service) View(ctx context.Context, player id.ID, name string, target id
 		return View{}, err
 	}
 	err = t.Rules.Show(ctx, t, turn)
-	return View{t.Game, t.Rules.Odds(t), turn.plays, t.playsLeft(turn), turn.detail}, cmp.Or(err, turn.Refusal)
+	return View{t.Game, t.Rules.Odds(t), turn.plays, t.playsLeft(turn), encode(t.Rules), turn.detail}, cmp.Or(err, turn.Refusal)
 }
 
 // History returns a page of a player's records, newest first.

@@ -7,6 +7,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/guildhall/guildhall/internal/game/ban"
+
 	"github.com/go-json-experiment/json"
 	"github.com/prometheus/client_golang/prometheus"
 
@@ -42,6 +44,7 @@ type Service struct {
 	frame   game.Frame
 	wallets *wallet.Service
 	targets *target.Service
+	bans    *ban.Service
 	offers  *settings.Kind[Offer]
 	orders  batch.Group[order, Receipt]
 	lists   batch.Group[id.ID, []Listing]
@@ -53,9 +56,9 @@ type Service struct {
 }
 
 // New declares the feature.
-func New(frame game.Frame, wallets *wallet.Service, targets *target.Service) *Service {
+func New(frame game.Frame, wallets *wallet.Service, targets *target.Service, bans *ban.Service) *Service {
 	s := &Service{
-		frame: frame, wallets: wallets, targets: targets, bought: jobs.NewTopic[Bought](frame.Jobs, "offer.bought", 1),
+		frame: frame, wallets: wallets, targets: targets, bans: bans, bought: jobs.NewTopic[Bought](frame.Jobs, "offer.bought", 1),
 		outcomes: frame.Metrics.NewCounterVec(prometheus.CounterOpts{
 			Name: "offer_orders_total", Help: "Orders, by outcome: bought, refused, queued, or turned away at the gate.",
 		}, []string{"outcome"}),

@@ -2,7 +2,10 @@ package offer_test
 
 import (
 	"fmt"
+	"sync"
 	"testing"
+
+	"github.com/guildhall/guildhall/internal/platform/id"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -139,6 +142,7 @@ func TestAQueueAnswersByTicketInOrder(t *testing.T) {
 		keyed := p.Keyed()
 		tickets = append(tickets, keyed.Post("/v1/offers/o/buy", "").Has("[status,rewards]", `["queued",[]]`).Text("ticket"))
 		keyed.Post("/v1/offers/o/buy", "").Has("ticket", "%q", tickets[len(tickets)-1])
+		buy(p).Fails(409, "already_queued")
 	}
 	first.Get("/v1/tickets/"+tickets[1]).Has("status", `"queued"`)
 	first.Get("/v1/tickets/"+tickets[0]).Fails(404, "ticket_not_found")
@@ -155,6 +159,44 @@ func TestAQueueAnswersByTicketInOrder(t *testing.T) {
 	g.Advance("721h")
 	g.RunJob("offers.prune")
 	assert.Zero(t, g.Count("offer_tickets"))
+}
+
+func TestATicketLapsesWhenItsOfferChangesOrItsPlayerIsBlocked(t *testing.T) {
+	g := newGame(t)
+	g.Set("offer/o", `{"queue":true,`+forTen+`}`)
+	g.Pause("job/offers.serve")
+	early, blocked := customer(g, 999), customer(g, 999)
+	buy(early).OK()
+	g.Set("offer/o", `{"queue":true,"price":[{"resource":"gems","amount":900}],"rewards":`+sword+`}`)
+	buy(blocked).OK()
+	g.Ops.Post("/ops/v1/players/"+blocked.ID+"/ban", "").OK()
+	g.Resume("job/offers.serve")
+	g.RunJob("offers.serve")
+	g.Ops.Table("offer-tickets").Has("rows.#.code", `["banned","offer_changed"]`)
+	assert.Zero(t, g.Count("offer_sales"))
+}
+
+func TestACrowdBeyondWhatCanWaitIsToldWhenToReturn(t *testing.T) {
+	g := newGame(t)
+	g.Set("offer/o", `{`+forTen+`}`)
+	p, turnedAway := g.Player(), make(chan error, 2200)
+	var crowd sync.WaitGroup
+	require.NoError(t, g.App().DB.Main.InTx(t.Context(), func(tx *pg.Tx) error {
+		_, err := tx.Exec(t.Context(), "LOCK idempotency_keys")
+		for n := range cap(turnedAway) {
+			if n == 100 {
+				g.Await(2, "pg_stat_activity WHERE datname = current_database() AND wait_event_type = 'Lock' AND query LIKE '%IdempotencyClaim%'")
+			}
+			crowd.Go(func() {
+				_, err := g.App().Features.Offers.Buy(t.Context(), id.New(), "o", "a-key-of-the-crowd")
+				turnedAway <- err
+			})
+		}
+		g.Eventually("one is turned away", func() bool { return len(turnedAway) > 0 })
+		assert.Equal(t, "1", buy(p).Fails(429, "overloaded").Header.Get("Retry-After"))
+		return err
+	}))
+	crowd.Wait()
 }
 
 func TestBadOffersAreRefusedAtTheField(t *testing.T) {
@@ -175,5 +217,6 @@ func TestBadOffersAreRefusedAtTheField(t *testing.T) {
 	}
 	g.Set("offer/o", `{`+forTen+`}`)
 	g.Ops.Delete("/ops/v1/config/resource/sword").Fails(409, "setting_in_use")
-	g.Operator(staff.Viewer).Put("/ops/v1/config/offer/o", `{"value":{%s}}`, forTen).Fails(403, "forbidden")
+	g.Operator(staff.LiveOps).Put("/ops/v1/config/offer/o", `{"value":{"stock":1,%s}}`, forTen).OK()
+	g.Operator(staff.LiveOps).Put("/ops/v1/config/offer/o", `{"value":{"stock":1,"rewards":[{"resource":"gems","amount":999999}]}}`).Fails(409, "approval_pending")
 }

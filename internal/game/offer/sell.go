@@ -61,21 +61,26 @@ func (s *Service) Buy(ctx context.Context, player id.ID, name, keyName string) (
 
 func (s *Service) take(ctx context.Context, tx *pg.Tx, orders []order) ([]batch.Result[Receipt], error) {
 	return idempotency.Batch(ctx, tx, orders, func(o order) idempotency.Key { return o.key }, func(fresh []order) ([]batch.Result[Receipt], error) {
+		left, err := s.leftInQueues(ctx, db.New(tx), fresh)
+		if err != nil {
+			return nil, err
+		}
 		// In the order of arrival, since a batch is sorted by player, and old accounts would win every tie.
-		results, direct, tickets := make([]batch.Result[Receipt], len(fresh)), []int{}, db.TicketsInsertParams{Now: s.frame.Clock.Now()}
+		var queued, direct []int
+		results := make([]batch.Result[Receipt], len(fresh))
 		for _, i := range byArrival(fresh) {
-			switch o := fresh[i]; {
-			case s.check(o) != nil:
-				results[i].Err = s.check(o)
-			case o.offer.Queue:
-				results[i].Value = Receipt{Ticket: id.New(), State: Queued}
-				tickets.IDs, tickets.Players, tickets.Offers = append(tickets.IDs, results[i].Value.Ticket), append(tickets.Players, o.player), append(tickets.Offers, o.name)
-			default:
+			if results[i].Err = s.check(fresh[i]); results[i].Err == nil && fresh[i].offer.Queue && left[fresh[i].name] > 0 {
+				queued = append(queued, i)
+			} else if results[i].Err == nil {
 				direct = append(direct, i)
 			}
 		}
-		if err := s.enqueue(ctx, tx, tickets); err != nil {
+		tickets, err := s.enqueue(ctx, tx, batch.Column(queued, func(i int) order { return fresh[i] }))
+		if err != nil {
 			return nil, err
+		}
+		for n, ticket := range tickets {
+			results[queued[n]] = ticket
 		}
 		refusals, err := s.sell(ctx, tx, batch.Column(direct, func(i int) order { return fresh[i] }))
 		for n, refusal := range refusals {

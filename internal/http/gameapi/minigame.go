@@ -33,6 +33,7 @@ type Minigame struct {
 // MinigameView is a mini-game as it stands for you.
 type MinigameView struct {
 	Minigame
+	Rules     input.Raw         `json:"rules" doc:"The type's part of the setting."`
 	Odds      []minigame.Chance `json:"odds,omitzero"`
 	Plays     int64             `json:"plays"`
 	PlaysLeft *int64            `json:"playsLeft,omitzero" doc:"Left out without a limit."`
@@ -103,7 +104,7 @@ func (r minigameRoutes) view(c *call, params *minigameParams) (MinigameView, err
 	if err != nil {
 		return MinigameView{}, err
 	}
-	view := MinigameView{Minigame: minigameOf(v.Game), Odds: v.Odds, Plays: v.Plays, Detail: v.Detail}
+	view := MinigameView{Minigame: minigameOf(v.Game), Rules: v.Published, Odds: v.Odds, Plays: v.Plays, Detail: v.Detail}
 	if v.PlaysLeft >= 0 {
 		view.PlaysLeft = &v.PlaysLeft
 	}

@@ -60,7 +60,9 @@ func (e *RedEnvelope) Validate(_ *settings.Snapshot, before minigame.Rules) erro
 
 // Stakes implements minigame.Rules.
 func (e *RedEnvelope) Stakes() []minigame.Stake {
-	return []minigame.Stake{{Single: true, Amounts: []wallet.Amount{{e.Resource, (e.Total + e.Packets - 1) / e.Packets}}, Times: &e.Packets}}
+	mean, largest := wallet.Amount{Resource: e.Resource, Amount: (e.Total + e.Packets - 1) / e.Packets}, wallet.Amount{Resource: e.Resource, Amount: e.Total - e.Packets + 1}
+	// The largest counts against the cap for one player, and is part of the total already.
+	return []minigame.Stake{{Single: true, Amounts: []wallet.Amount{mean}, Times: &e.Packets}, {Single: true, Amounts: []wallet.Amount{largest}, Times: new(int64)}}
 }
 
 // Once implements minigame.Rules.
@@ -96,6 +98,7 @@ func (e *RedEnvelope) Play(ctx context.Context, t *minigame.Table, turns []*mini
 // Show lists the largest claims, the luckiest first.
 func (e *RedEnvelope) Show(ctx context.Context, t *minigame.Table, turn *minigame.Turn) error {
 	rows, err := t.DB.EnvelopeLuckiest(ctx, db.EnvelopeLuckiestParams{Game: t.Name, Most: claimsListed})
+	rows = slices.DeleteFunc(rows, func(row db.EnvelopeLuckiestRow) bool { return row.PlayerID != turn.Player && t.Hides(row.PlayerID) })
 	minigame.Tell(turn, envelopeView{e.Packets - minigame.Read[emptying](t.Shared).Taken, batch.Column(rows, func(row db.EnvelopeLuckiestRow) claim {
 		return claim{row.PlayerID, row.Nickname, row.Amount}
 	})})

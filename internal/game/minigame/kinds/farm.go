@@ -47,6 +47,9 @@ func (f *Farm) Validate(*settings.Snapshot, minigame.Rules) error {
 			return fault.Field(fault.Item("stages", i)+".progress", "must be more than that of the stage before")
 		}
 	}
+	if last := len(f.Stages) - 1; f.Stages[last].Progress == 0 {
+		return fault.Field(fault.Item("stages", last)+".progress", "must be at least 1 for the last stage")
+	}
 	return nil
 }
 

@@ -73,6 +73,11 @@ func findGroup(ctx context.Context, t *minigame.Table, turn *minigame.Turn) (db.
 	return group, err
 }
 
+// Others implements minigame.Rules.
+func (*GroupBuy) Others(ctx context.Context, t *minigame.Table, turns []*minigame.Turn) ([]id.ID, error) {
+	return t.DB.BuyingMembers(ctx, batch.Column(turns, func(turn *minigame.Turn) id.ID { return turn.Target }))
+}
+
 // Play joins the target, or without one begins a group.
 func (g *GroupBuy) Play(ctx context.Context, t *minigame.Table, turns []*minigame.Turn) (err error) {
 	for _, turn := range turns {

@@ -82,7 +82,12 @@ func probabilities(weights []int64) []float64 {
 }
 
 // Validate implements minigame.Rules.
-func (l *Lottery) Validate(*settings.Snapshot, minigame.Rules) error {
+func (l *Lottery) Validate(_ *settings.Snapshot, before minigame.Rules) error {
+	if former, begun := before.(*Lottery); begun {
+		if i := slices.IndexFunc(former.Prizes, func(p LotteryPrize) bool { return p.Stock != nil && l.position(p.Name) < 0 }); i >= 0 {
+			return fault.Field("prizes", "must keep %s, whose stock is counted by that name; give it a weight of 0 instead", former.Prizes[i].Name)
+		}
+	}
 	if l.Pity != nil && l.position(l.Pity.Prize) < 0 {
 		return fault.Field("pity.prize", "there is no prize named %q", l.Pity.Prize)
 	}

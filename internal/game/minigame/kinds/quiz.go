@@ -5,6 +5,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/go-json-experiment/json"
+
 	"github.com/guildhall/guildhall/internal/game/minigame"
 	"github.com/guildhall/guildhall/internal/game/wallet"
 	"github.com/guildhall/guildhall/internal/ops/settings"
@@ -86,6 +88,7 @@ func (q quizRules) Stakes() (stakes []minigame.Stake) {
 
 func (q quizRules) Play(_ context.Context, t *minigame.Table, turns []*minigame.Turn) error {
 	for _, turn := range turns {
+		var answers []int
 		own := minigame.Read[round](turn.State)
 		switch running := t.Now.Before(own.Deadline); {
 		case !turn.Is(minigame.Play, answer):
@@ -101,10 +104,10 @@ func (q quizRules) Play(_ context.Context, t *minigame.Table, turns []*minigame.
 			turn.Refuse("no_round", "the player has no open round")
 		case !running:
 			turn.Refuse("time_up", "the round ended at %s", own.Deadline.Format(time.RFC3339))
-		case len(turn.Answers) != len(own.Right):
-			turn.Refusal = fault.Field("answers", "expected %d", len(own.Right))
+		case json.Unmarshal(turn.Input, &answers) != nil || len(answers) != len(own.Right):
+			turn.Refusal = fault.Field("input", "expected a list of %d positions", len(own.Right))
 		default:
-			q.mark(turn, own.Right)
+			q.mark(turn, answers, own.Right)
 		}
 	}
 	return nil
@@ -124,9 +127,9 @@ func (q quizRules) draw(t *minigame.Table) (r round) {
 	return r
 }
 
-func (q quizRules) mark(turn *minigame.Turn, right []int) {
+func (q quizRules) mark(turn *minigame.Turn, answers, right []int) {
 	result := marks{Right: right}
-	for i, chosen := range turn.Answers {
+	for i, chosen := range answers {
 		if chosen == right[i] {
 			result.Score++
 		}
