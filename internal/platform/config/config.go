@@ -55,6 +55,7 @@ type Game struct {
 	EnvelopeKeys []string   `json:"envelopeKeys,omitzero"`
 	Identities   Identities `json:"identities,omitzero"`
 	Push         Push       `json:"push,omitzero"`
+	Payments     Payments   `json:"payments,omitzero"`
 }
 
 // Network is an address range, or a single address.
