@@ -1,6 +1,8 @@
 package config
 
 import (
+	"crypto/ecdsa"
+	"crypto/elliptic"
 	"errors"
 	"io/fs"
 	"os"
@@ -32,16 +34,47 @@ func keyText(field, inline, path string) (text, from string, err error) {
 	content := []byte(inline)
 	if path != "" {
 		field += "File"
-		content, err = os.ReadFile(path)
-	}
-	// The path is left out, as it may be the key itself, put in the wrong field.
-	if unread, ok := errors.AsType[*fs.PathError](err); ok {
-		return "", "", fault.Field(field, "expected the path of a file: %s", unread.Err)
+		if content, err = readKeyFile(path); err != nil {
+			return "", "", fault.Under(field, err)
+		}
 	}
 	if content, _, err = transform.Bytes(unicode.BOMOverride(transform.Nop), content); err != nil {
 		return "", "", fault.Field(field, "expected text")
 	}
 	return strings.TrimSpace(string(content)), field, nil
+}
+
+// readKeyFile leaves the path out of its error, as it may be the key itself, put in the wrong field.
+func readKeyFile(path string) ([]byte, error) {
+	content, err := os.ReadFile(path)
+	if unread, ok := errors.AsType[*fs.PathError](err); ok {
+		return nil, fault.Field("", "expected the path of a file: %s", unread.Err)
+	}
+	return content, err
+}
+
+// loadAppleKey reads the fields key and keyFile.
+func loadAppleKey(inline, path string) (*ecdsa.PrivateKey, error) {
+	text, field, err := keyText("key", inline, path)
+	if err != nil {
+		return nil, err
+	}
+	// A variable often has \n for each line break.
+	key, err := jwt.ParseECPrivateKeyFromPEM([]byte(strings.ReplaceAll(text, `\n`, "\n")))
+	if err != nil || key.Curve != elliptic.P256() {
+		return nil, fault.Field(field, "expected Apple's .p8 file, a P-256 key that begins with -----BEGIN PRIVATE KEY-----; a certificate does not work")
+	}
+	return key, nil
+}
+
+// loadServiceAccount reads the fields credentials and credentialsFile.
+func loadServiceAccount(inline, path string) (ServiceAccount, error) {
+	text, field, err := keyText("credentials", inline, path)
+	if err != nil {
+		return ServiceAccount{}, err
+	}
+	account, err := parseServiceAccount(text)
+	return account, fault.Under(field, err)
 }
 
 func parseServiceAccount(text string) (ServiceAccount, error) {

@@ -3,11 +3,7 @@ package config
 import (
 	"cmp"
 	"crypto/ecdsa"
-	"crypto/elliptic"
 	"regexp"
-	"strings"
-
-	"github.com/golang-jwt/jwt/v5"
 
 	"github.com/guildhall/guildhall/internal/platform/fault"
 )
@@ -62,34 +58,20 @@ func (p Push) load() (err error) {
 	return err
 }
 
-func (a *APNs) load() error {
-	switch {
-	case !appleID.MatchString(a.TeamID):
+func (a *APNs) load() (err error) {
+	if !appleID.MatchString(a.TeamID) {
 		return fault.Field("teamId", "expected the team's ten capital letters and digits")
-	case !appleID.MatchString(a.KeyID):
+	}
+	if !appleID.MatchString(a.KeyID) {
 		return fault.Field("keyId", "expected the ten capital letters and digits in the name AuthKey_….p8")
 	}
-	text, field, err := keyText("key", a.Key, a.KeyFile)
-	if err != nil {
-		return err
-	}
-	// A variable often has \n for each line break.
-	a.SigningKey, err = jwt.ParseECPrivateKeyFromPEM([]byte(strings.ReplaceAll(text, `\n`, "\n")))
-	if err != nil || a.SigningKey.Curve != elliptic.P256() {
-		return fault.Field(field, "expected Apple's .p8 file, a P-256 key that begins with -----BEGIN PRIVATE KEY-----; a certificate does not work")
-	}
-	return cmp.Or(optionalURL("baseUrl", a.BaseURL), optionalURL("sandboxUrl", a.SandboxURL))
+	a.SigningKey, err = loadAppleKey(a.Key, a.KeyFile)
+	return cmp.Or(err, optionalURL("baseUrl", a.BaseURL), optionalURL("sandboxUrl", a.SandboxURL))
 }
 
-func (f *FCM) load() error {
-	text, field, err := keyText("credentials", f.Credentials, f.CredentialsFile)
-	if err != nil {
-		return err
-	}
-	if f.Account, err = parseServiceAccount(text); err != nil {
-		return fault.Under(field, err)
-	}
-	return cmp.Or(required("projectId", cmp.Or(f.ProjectID, f.Account.ProjectID)), optionalURL("baseUrl", f.BaseURL))
+func (f *FCM) load() (err error) {
+	f.Account, err = loadServiceAccount(f.Credentials, f.CredentialsFile)
+	return cmp.Or(err, required("projectId", cmp.Or(f.ProjectID, f.Account.ProjectID)), optionalURL("baseUrl", f.BaseURL))
 }
 
 func (p Push) secrets() (secrets []*string) {

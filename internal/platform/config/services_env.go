@@ -16,6 +16,7 @@ type serviceVariables struct {
 	s3           S3
 	filesURL     string
 	envelopeKeys string
+	payments     paymentVariables
 	identities   identityVariables
 	apns         APNs
 	fcm          FCM
@@ -23,6 +24,17 @@ type serviceVariables struct {
 
 func (v *serviceVariables) byName() map[string]*string {
 	return map[string]*string{
+		"PAYGATE_URL": &v.payments.paygate.URL, "PAYGATE_MERCHANT": &v.payments.paygate.Merchant,
+		"PAYGATE_KEY": &v.payments.paygate.Key, "PAYGATE_SANDBOX": &v.payments.sandbox,
+		"APP_STORE_BUNDLE_ID": &v.payments.apple.bundleID, "APP_STORE_APP_ID": &v.payments.apple.appID,
+		"APP_STORE_ROOT_FILES": &v.payments.apple.rootFiles, "APP_STORE_CONNECT_URL": &v.payments.apple.connectURL,
+		"APP_STORE_ISSUER_ID": &v.payments.apple.key.IssuerID, "APP_STORE_KEY_ID": &v.payments.apple.key.KeyID,
+		"APP_STORE_KEY_FILE": &v.payments.apple.key.KeyFile, "APP_STORE_KEY": &v.payments.apple.key.Key,
+		"GOOGLE_PLAY_PACKAGE": &v.payments.google.Package, "GOOGLE_PLAY_CREDENTIALS_FILE": &v.payments.google.CredentialsFile,
+		"GOOGLE_PLAY_CREDENTIALS": &v.payments.google.Credentials, "GOOGLE_PLAY_PUSH_ACCOUNT": &v.payments.google.PushAccount,
+		"GOOGLE_PLAY_PUSH_AUDIENCE": &v.payments.google.PushAudience, "GOOGLE_PLAY_BASE_URL": &v.payments.google.BaseURL,
+		"GOOGLE_PLAY_KEYS_URL": &v.payments.google.KeysURL,
+
 		"OIDC_ISSUER": &v.oidc.Issuer, "OIDC_CLIENT_ID": &v.oidc.ClientID, "OIDC_CLIENT_SECRET": &v.oidc.ClientSecret,
 		"FEISHU_APP_ID": &v.feishu.AppID, "FEISHU_APP_SECRET": &v.feishu.AppSecret, "FEISHU_BASE_URL": &v.feishu.BaseURL,
 		"FEISHU_TENANT_KEY": &v.feishu.TenantKey, "FEISHU_CHAT_ID": &v.chatID,
@@ -77,6 +89,9 @@ func (e Env) ApplyServices(game *Game) error {
 	if v.envelopeKeys != "" {
 		game.EnvelopeKeys = list(v.envelopeKeys)
 	}
+	if err := e.applyToPayments(&game.Payments, v.payments); err != nil {
+		return err
+	}
 	v.identities.applyTo(&game.Identities)
 	if v.apns != (APNs{}) {
 		game.Push.APNs = &v.apns
@@ -109,6 +124,7 @@ func (g *Game) secrets() []*string {
 	for i := range g.PreviousSecrets {
 		secrets = append(secrets, &g.PreviousSecrets[i])
 	}
+	secrets = append(secrets, g.Payments.secrets()...)
 	if g.Redis != nil {
 		secrets = append(secrets, &g.Redis.URL)
 	}
