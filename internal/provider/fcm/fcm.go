@@ -12,13 +12,14 @@ import (
 	"github.com/guildhall/guildhall/internal/platform/config"
 	"github.com/guildhall/guildhall/internal/platform/egress"
 	"github.com/guildhall/guildhall/internal/provider"
+	"github.com/guildhall/guildhall/internal/provider/googleauth"
 )
 
 // Client is a provider.Pusher. It is safe for concurrent use.
 type Client struct {
 	sendURL string
 	http    *http.Client
-	tokens  *accessTokens
+	tokens  *googleauth.Tokens
 }
 
 // New returns a project's client. Messages and access tokens come from different hosts, so each has
@@ -27,7 +28,7 @@ func New(c config.FCM, messages, tokens *http.Client) *Client {
 	base := strings.TrimRight(cmp.Or(c.BaseURL, "https://fcm.googleapis.com"), "/")
 	return &Client{
 		sendURL: base + "/v1/projects/" + url.PathEscape(cmp.Or(c.ProjectID, c.Account.ProjectID)) + "/messages:send",
-		http:    messages, tokens: newAccessTokens(c.Account, tokens),
+		http:    messages, tokens: googleauth.New(c.Account, "https://www.googleapis.com/auth/firebase.messaging", tokens),
 	}
 }
 
@@ -48,7 +49,7 @@ func (c *Client) Push(ctx context.Context, push provider.Push) error {
 }
 
 func (c *Client) send(ctx context.Context, deviceToken string, body []byte) (verdict, error) {
-	bearer, err := c.tokens.get(ctx)
+	bearer, err := c.tokens.Get(ctx)
 	if err != nil {
 		return verdict{}, err
 	}
@@ -63,7 +64,7 @@ func (c *Client) send(ctx context.Context, deviceToken string, body []byte) (ver
 	}
 	answer := readVerdict(reply, deviceToken, bearer.AccessToken)
 	if answer.staleAccessToken() {
-		c.tokens.drop(bearer)
+		c.tokens.Drop(bearer)
 	}
 	return answer, nil
 }

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
 	"github.com/golang-jwt/jwt/v5"
 )
 
@@ -14,6 +15,9 @@ type claims struct {
 	jwt.RegisteredClaims
 	Party string `json:"azp"`
 	Nonce string `json:"nonce"`
+	// Issuers differ in the types of these, which must not spoil a sign-in.
+	Email         jsontext.Value `json:"email"`
+	EmailVerified jsontext.Value `json:"email_verified"`
 }
 
 // UnmarshalJSON replaces the library's decoder, which ignores the case of names and mends invalid

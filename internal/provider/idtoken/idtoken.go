@@ -9,6 +9,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/go-json-experiment/json"
 	"github.com/golang-jwt/jwt/v5"
 
 	"github.com/guildhall/guildhall/internal/platform/config"
@@ -58,18 +59,10 @@ func newVerifier(c config.IDTokens, client *http.Client, keysURL string, issuers
 
 // Verify implements provider.Verifier.
 func (v *Verifier) Verify(ctx context.Context, proof provider.Proof) (string, error) {
-	if len(proof.Token) > maxTokenBytes {
-		return "", provider.TokenInvalid("it is too long")
-	}
-	var said claims
-	_, err := jwt.ParseWithClaims(proof.Token, &said, func(token *jwt.Token) (any, error) {
-		return v.keysFor(ctx, token, said.Issuer)
-	}, jwt.WithExpirationRequired(), jwt.WithLeeway(leeway))
+	said, err := v.read(ctx, proof.Token)
 	switch {
 	case err != nil:
-		return "", refusal(err)
-	case !said.meantFor(v.clientIDs):
-		return "", provider.TokenWrongAudience()
+		return "", err
 	case said.Nonce != "" && proof.Nonce == "":
 		return "", provider.TokenInvalid("it has a nonce, which must be sent with it")
 	case !said.hasNonce(proof.Nonce):
@@ -78,6 +71,36 @@ func (v *Verifier) Verify(ctx context.Context, proof provider.Proof) (string, er
 		return "", provider.TokenInvalid("it has no usable subject")
 	}
 	return said.Subject, nil
+}
+
+// Email returns the address in a token, if the issuer has verified it. It fails as Verify does.
+func (v *Verifier) Email(ctx context.Context, token string) (string, error) {
+	said, err := v.read(ctx, token)
+	if err != nil {
+		return "", err
+	}
+	var email string
+	if string(said.EmailVerified) != "true" || json.Unmarshal(said.Email, &email) != nil || email == "" {
+		return "", provider.TokenInvalid("it has no verified email address")
+	}
+	return email, nil
+}
+
+// read checks a token's signature, issuer, dates and audience.
+func (v *Verifier) read(ctx context.Context, encoded string) (said claims, err error) {
+	if len(encoded) > maxTokenBytes {
+		return said, provider.TokenInvalid("it is too long")
+	}
+	_, err = jwt.ParseWithClaims(encoded, &said, func(token *jwt.Token) (any, error) {
+		return v.keysFor(ctx, token, said.Issuer)
+	}, jwt.WithExpirationRequired(), jwt.WithLeeway(leeway))
+	switch {
+	case err != nil:
+		return said, refusal(err)
+	case !said.meantFor(v.clientIDs):
+		return said, provider.TokenWrongAudience()
+	}
+	return said, nil
 }
 
 // keysFor first refuses what no key could make good, so that such a token causes no call.

@@ -17,6 +17,7 @@ import (
 
 	"github.com/guildhall/guildhall/internal/platform/config"
 	"github.com/guildhall/guildhall/internal/platform/egress/egresstest"
+	"github.com/guildhall/guildhall/internal/provider/googleauth/googleauthtest"
 )
 
 // Answer is a refusal. One with no Word is a proxy's HTML page.
@@ -43,28 +44,23 @@ type Notification struct {
 
 // Server is FCM.
 type Server struct {
+	*googleauthtest.Issuer
 	config config.FCM
 
 	mu        sync.Mutex
 	script    egresstest.Script[string, Answer]
 	attempts  map[string]int
 	delivered []Notification
-	// bearers says of each access token whether it still works.
-	bearers   map[string]bool
-	tokenLife time.Duration
 }
 
 // New starts a server that lasts as long as the test.
 func New(t testing.TB) *Server {
-	s := &Server{script: egresstest.Script[string, Answer]{}, attempts: map[string]int{}, bearers: map[string]bool{}, tokenLife: time.Hour}
+	s := &Server{script: egresstest.Script[string, Answer]{}, attempts: map[string]int{}}
 	mux := http.NewServeMux()
-	mux.HandleFunc("POST /token", s.issueToken)
 	mux.HandleFunc("POST /v1/projects/example-game/messages:send", s.send)
 	url := egresstest.ServeHTTP2(t, mux)
-	_, key := accountKey()
-	s.config = config.FCM{BaseURL: url, Account: config.ServiceAccount{
-		ProjectID: "example-game", Email: "push@example-game.iam.gserviceaccount.com", PrivateKeyID: "0123abcd", PrivateKey: key, TokenURL: url + "/token",
-	}}
+	s.Issuer = googleauthtest.New(mux, url, "https://www.googleapis.com/auth/firebase.messaging")
+	s.config = config.FCM{BaseURL: url, Account: s.Account()}
 	return s
 }
 
@@ -124,7 +120,7 @@ func (s *Server) receive(authorization string, message gjson.Result) Answer {
 	defer s.mu.Unlock()
 	n := Notification{Token: message.Get("token").Str, Title: message.Get("notification.title").Str, Body: message.Get("notification.body").Str, Payload: message.Raw}
 	s.attempts[n.Token]++
-	if bearer, ok := strings.CutPrefix(authorization, "Bearer "); !ok || !s.bearers[bearer] {
+	if !s.Admits(authorization) {
 		return Answer{Status: http.StatusUnauthorized, Word: "UNAUTHENTICATED"}
 	}
 	if field := violation(message, &n); field != "" {

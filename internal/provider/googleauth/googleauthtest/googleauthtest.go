@@ -1,4 +1,5 @@
-package fcmtest
+// Package googleauthtest is Google's token endpoint, with one service account, for the fakes of Google's APIs.
+package googleauthtest
 
 import (
 	"crypto/rand"
@@ -7,10 +8,13 @@ import (
 	"encoding/pem"
 	"fmt"
 	"net/http"
+	"strings"
 	"sync"
 	"time"
 
 	"github.com/golang-jwt/jwt/v5"
+
+	"github.com/guildhall/guildhall/internal/platform/config"
 )
 
 // accountKey is shared by every server, since making one takes a while.
@@ -20,15 +24,47 @@ var accountKey = sync.OnceValues(func() (*rsa.PrivateKey, string) {
 	return key, string(pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: encoded}))
 })
 
+// Issuer gives access tokens of one scope.
+type Issuer struct {
+	scope   string
+	account config.ServiceAccount
+
+	mu sync.Mutex
+	// bearers says of each access token whether it still works.
+	bearers   map[string]bool
+	tokenLife time.Duration
+}
+
+// New adds the endpoint to a mux that is served at the URL.
+func New(mux *http.ServeMux, url, scope string) *Issuer {
+	_, key := accountKey()
+	s := &Issuer{scope: scope, bearers: map[string]bool{}, tokenLife: time.Hour, account: config.ServiceAccount{
+		ProjectID: "example-game", Email: "server@example-game.iam.gserviceaccount.com", PrivateKeyID: "0123abcd", PrivateKey: key, TokenURL: url + "/token",
+	}}
+	mux.HandleFunc("POST /token", s.issueToken)
+	return s
+}
+
+// Account is the one that gets tokens.
+func (s *Issuer) Account() config.ServiceAccount { return s.account }
+
+// Admits reports whether an Authorization header holds a token that works.
+func (s *Issuer) Admits(authorization string) bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	bearer, ok := strings.CutPrefix(authorization, "Bearer ")
+	return ok && s.bearers[bearer]
+}
+
 // AccessTokens counts those that were issued.
-func (s *Server) AccessTokens() int {
+func (s *Issuer) AccessTokens() int {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	return len(s.bearers)
 }
 
 // RevokeAccessTokens ends those that were issued, and gives later ones the life.
-func (s *Server) RevokeAccessTokens(life time.Duration) {
+func (s *Issuer) RevokeAccessTokens(life time.Duration) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.tokenLife = life
@@ -37,8 +73,8 @@ func (s *Server) RevokeAccessTokens(life time.Duration) {
 	}
 }
 
-func (s *Server) issueToken(w http.ResponseWriter, r *http.Request) {
-	account := s.config.Account
+func (s *Issuer) issueToken(w http.ResponseWriter, r *http.Request) {
+	account := s.account
 	key, _ := accountKey()
 	var claims struct {
 		jwt.RegisteredClaims
@@ -48,7 +84,7 @@ func (s *Server) issueToken(w http.ResponseWriter, r *http.Request) {
 	assertion, err := jwt.ParseWithClaims(r.PostFormValue("assertion"), &claims, func(*jwt.Token) (any, error) { return &key.PublicKey, nil },
 		jwt.WithValidMethods([]string{"RS256"}), jwt.WithIssuer(account.Email), jwt.WithAudience(account.TokenURL), jwt.WithExpirationRequired())
 	if err != nil || assertion.Header["kid"] != account.PrivateKeyID || claims.IssuedAt == nil || claims.ExpiresAt.Sub(claims.IssuedAt.Time) > time.Hour ||
-		claims.Scope != "https://www.googleapis.com/auth/firebase.messaging" || r.PostFormValue("grant_type") != "urn:ietf:params:oauth:grant-type:jwt-bearer" {
+		claims.Scope != s.scope || r.PostFormValue("grant_type") != "urn:ietf:params:oauth:grant-type:jwt-bearer" {
 		// It repeats the assertion, to show whether a client passes on its secrets.
 		http.Error(w, fmt.Sprintf(`{"error":"invalid_grant","error_description":%q}`, r.PostFormValue("assertion")), http.StatusBadRequest)
 		return

@@ -1,4 +1,5 @@
-package fcm
+// Package googleauth gets access tokens for a Google service account.
+package googleauth
 
 import (
 	"cmp"
@@ -20,33 +21,35 @@ import (
 // renewBefore is the last 15% of a token's hour.
 const renewBefore = 9 * time.Minute
 
-// accessTokens keeps a service account's token, and fetches one at a time.
-type accessTokens struct {
+// Tokens keeps a service account's token, and fetches one at a time.
+type Tokens struct {
 	account jwt.Config
 	http    *http.Client
 	current atomic.Pointer[oauth2.Token]
 	flight  singleflight.Group
 }
 
-func newAccessTokens(account config.ServiceAccount, client *http.Client) *accessTokens {
-	return &accessTokens{http: client, account: jwt.Config{
+// New returns the tokens of one scope. It calls nothing until one is asked for.
+func New(account config.ServiceAccount, scope string, client *http.Client) *Tokens {
+	return &Tokens{http: client, account: jwt.Config{
 		Email: account.Email, PrivateKey: []byte(account.PrivateKey), PrivateKeyID: account.PrivateKeyID,
-		Scopes:   []string{"https://www.googleapis.com/auth/firebase.messaging"},
+		Scopes:   []string{scope},
 		TokenURL: cmp.Or(account.TokenURL, "https://oauth2.googleapis.com/token"),
 	}}
 }
 
-func (a *accessTokens) fresh() *oauth2.Token {
+func (a *Tokens) fresh() *oauth2.Token {
 	if held := a.current.Load(); held != nil && time.Until(held.Expiry) > renewBefore {
 		return held
 	}
 	return nil
 }
 
-// drop forgets a token that Google refused, unless another caller has replaced it.
-func (a *accessTokens) drop(refused *oauth2.Token) { a.current.CompareAndSwap(refused, nil) }
+// Drop forgets a token that Google refused, unless another caller has replaced it.
+func (a *Tokens) Drop(refused *oauth2.Token) { a.current.CompareAndSwap(refused, nil) }
 
-func (a *accessTokens) get(ctx context.Context) (*oauth2.Token, error) {
+// Get returns a token that is not near its end. Its error is permanent if Google refuses the account.
+func (a *Tokens) Get(ctx context.Context) (*oauth2.Token, error) {
 	if held := a.fresh(); held != nil {
 		return held, nil
 	}
@@ -60,7 +63,7 @@ func (a *accessTokens) get(ctx context.Context) (*oauth2.Token, error) {
 }
 
 // fetch is shared, so it outlives a caller that gives up. The client's timeout bounds it.
-func (a *accessTokens) fetch() (*oauth2.Token, error) {
+func (a *Tokens) fetch() (*oauth2.Token, error) {
 	if held := a.fresh(); held != nil {
 		return held, nil
 	}
