@@ -35,9 +35,10 @@ type Bot struct {
 }
 
 type answer struct {
-	OK          bool   `json:"ok"`
-	Code        int    `json:"error_code"`
-	Description string `json:"description"`
+	OK          bool           `json:"ok"`
+	Code        int            `json:"error_code"`
+	Description string         `json:"description"`
+	Result      jsontext.Value `json:"result"`
 	Parameters  struct {
 		RetryAfter int64 `json:"retry_after"`
 	} `json:"parameters"`
@@ -60,24 +61,29 @@ func (b *Bot) SendText(ctx context.Context, user, text string) error {
 }
 
 func (b *Bot) call(ctx context.Context, method string, input any) error {
+	_, err := b.ask(ctx, method, input)
+	return err
+}
+
+// ask also returns the answer that it fails for, if one came.
+func (b *Bot) ask(ctx context.Context, method string, input any) (a answer, _ error) {
 	body, err := json.Marshal(input)
 	if err != nil {
-		return egress.Refused("the request to Telegram is not valid UTF-8")
+		return a, egress.Refused("the request to Telegram is not valid UTF-8")
 	}
 	request, err := egress.NewRequest(ctx, http.MethodPost, b.base+"/bot"+b.token+"/"+method, body)
 	if err != nil {
-		return err
+		return a, err
 	}
 	reply, err := egress.Do(b.http, request)
 	if err != nil {
-		return err
+		return a, err
 	}
-	var a answer
 	_ = json.Unmarshal(reply.Body, &a, jsontext.AllowInvalidUTF8(true)) // A proxy's page leaves it empty.
 	if reply.OK() && a.OK {
-		return nil
+		return a, nil
 	}
-	return b.failure(reply, a)
+	return a, b.failure(reply, a)
 }
 
 // failure goes by the body's code, since a proxy's 403 says nothing of the user.

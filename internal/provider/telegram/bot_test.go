@@ -56,5 +56,5 @@ func TestSetWebhookAsksForTheUpdatesThatAreRead(t *testing.T) {
 	server, bot := newBot(t)
 	require.ErrorContains(t, bot.SetWebhook(t.Context(), "http://game.example"), "An HTTPS URL must be provided")
 	require.NoError(t, bot.SetWebhook(t.Context(), "https://game.example"))
-	assert.JSONEq(t, `{"url":"https://game.example","secret_token":"`+server.Config().WebhookSecret+`","allowed_updates":["message","my_chat_member"]}`, server.Webhook().Raw)
+	assert.JSONEq(t, `{"url":"https://game.example","secret_token":"`+server.Config().WebhookSecret+`","allowed_updates":["message","my_chat_member","pre_checkout_query"]}`, server.Webhook().Raw)
 }

@@ -13,9 +13,10 @@ import (
 
 // Update is what Telegram posts to the webhook. An update of any other type has only its id.
 type Update struct {
-	ID           int64         `json:"update_id"`
-	Message      *message      `json:"message"`
-	MyChatMember *memberChange `json:"my_chat_member"`
+	ID           int64          `json:"update_id"`
+	Message      *message       `json:"message"`
+	MyChatMember *memberChange  `json:"my_chat_member"`
+	PreCheckout  *checkoutQuery `json:"pre_checkout_query"`
 }
 
 type happening struct {
@@ -30,6 +31,9 @@ type message struct {
 	happening
 	Text               string    `json:"text"`
 	WriteAccessAllowed *struct{} `json:"write_access_allowed"`
+	From               sender    `json:"from"`
+	Paid               *charge   `json:"successful_payment"`
+	Refunded           *charge   `json:"refunded_payment"`
 }
 
 type memberChange struct {
@@ -55,7 +59,7 @@ func (b *Bot) SetWebhook(ctx context.Context, address string) error {
 		URL     string   `json:"url"`
 		Secret  string   `json:"secret_token"`
 		Updates []string `json:"allowed_updates"`
-	}{address, b.webhookSecret, []string{"message", "my_chat_member"}})
+	}{address, b.webhookSecret, []string{"message", "my_chat_member", "pre_checkout_query"}})
 }
 
 // Authentic checks the secret token of a request to the webhook, in a time that not even its length affects.

@@ -1,6 +1,7 @@
 package telegramtest
 
 import (
+	"cmp"
 	"crypto/rand"
 	"fmt"
 	"io"
@@ -56,6 +57,7 @@ type Bot struct {
 	arrivals  []arrival
 	excess    int
 	webhook   string
+	stars     stars
 }
 
 type arrival struct {
@@ -65,7 +67,7 @@ type arrival struct {
 
 // Bot starts the API of the signer's bot, which lasts as long as the test. Its seconds are short.
 func (s *Signer) Bot(t testing.TB) *Bot {
-	b := &Bot{script: egresstest.Script[string, Answer]{}}
+	b := &Bot{script: egresstest.Script[string, Answer]{}, stars: stars{script: egresstest.Script[string, Answer]{}}}
 	server := httptest.NewServer(http.HandlerFunc(b.serve))
 	t.Cleanup(server.Close)
 	b.config = config.Telegram{BotToken: s.botToken, WebhookSecret: rand.Text(), BaseURL: server.URL, Second: 20 * time.Millisecond}
@@ -113,14 +115,16 @@ func read[T any](b *Bot, value func() T) T {
 
 func (b *Bot) serve(w http.ResponseWriter, r *http.Request) {
 	body, _ := io.ReadAll(r.Body)
-	answer := read(b, func() Answer { return b.answer(r.URL.Path, gjson.ParseBytes(body)) })
+	b.mu.Lock()
+	answer, result := b.answer(r.URL.Path, gjson.ParseBytes(body))
+	b.mu.Unlock()
 	if answer == Lost() {
 		panic(http.ErrAbortHandler)
 	}
 	w.WriteHeader(answer.Status)
 	switch {
 	case answer.Status == http.StatusOK:
-		fmt.Fprint(w, `{"ok":true,"result":true}`)
+		fmt.Fprintf(w, `{"ok":true,"result":%s}`, cmp.Or(result, "true"))
 	case answer.Description == "":
 		fmt.Fprint(w, "<html><h1>Error</h1></html>")
 	default:
@@ -128,20 +132,21 @@ func (b *Bot) serve(w http.ResponseWriter, r *http.Request) {
 	}
 }
 
-func (b *Bot) answer(path string, input gjson.Result) Answer {
+// answer also returns the JSON of a result other than true.
+func (b *Bot) answer(path string, input gjson.Result) (_ Answer, result string) {
 	switch method, ours := strings.CutPrefix(path, "/bot"+b.config.BotToken+"/"); {
 	case !ours:
 		// It repeats the path, to show whether a client passes on its token.
-		return Answer{Status: http.StatusUnauthorized, Description: "Unauthorized: " + path}
+		return Answer{Status: http.StatusUnauthorized, Description: "Unauthorized: " + path}, ""
 	case method == "sendMessage":
-		return b.send(Message{input.Get("chat_id").String(), input.Get("text").Str, input.Get("parse_mode").Str})
+		return b.send(Message{input.Get("chat_id").String(), input.Get("text").Str, input.Get("parse_mode").Str}), ""
 	case method != "setWebhook":
-		return Answer{Status: http.StatusNotFound, Description: "Not Found"}
+		return b.stars.answer(method, input)
 	case !strings.HasPrefix(input.Get("url").Str, "https://"):
-		return Answer{Status: http.StatusBadRequest, Description: "Bad Request: bad webhook: An HTTPS URL must be provided for webhook"}
+		return Answer{Status: http.StatusBadRequest, Description: "Bad Request: bad webhook: An HTTPS URL must be provided for webhook"}, ""
 	default:
 		b.webhook = input.Raw
-		return Answer{Status: http.StatusOK}
+		return Answer{Status: http.StatusOK}, ""
 	}
 }
 
