@@ -242,6 +242,20 @@ type OfferTicket struct {
 	Rewards  []byte
 }
 
+type Order struct {
+	ID        id.ID
+	PlayerID  id.ID
+	CreatedAt time.Time
+	Amount    int64
+	Currency  string
+	Channel   string
+	Product   string
+	Type      string
+	Rewards   []byte
+	State     string
+	PayUrl    string
+}
+
 type PlayerList struct {
 	ID        id.ID
 	CreatedAt time.Time
@@ -249,6 +263,23 @@ type PlayerList struct {
 	Author    string
 	Players   int64
 	Unknown   int64
+}
+
+type PlayerValue struct {
+	PlayerID      id.ID
+	Revision      int64
+	ActiveAt      time.Time
+	FellAt        *time.Time
+	Spend         int64
+	RecentSpend   int64
+	Highest       int64
+	Purchases     int64
+	RfmLevel      int32
+	RfmPeak       int32
+	PurchaseLevel int32
+	Flag          *int32
+	HighSpender   *bool
+	InDebt        bool
 }
 
 type PushBroadcast struct {
@@ -368,6 +399,41 @@ type TelegramBroadcast struct {
 	SentThrough string
 	StirredAt   time.Time
 	Sent        int64
+}
+
+type Transaction struct {
+	ID             id.ID
+	OrderID        id.ID
+	PlayerID       id.ID
+	HolderID       id.ID
+	RecordedAt     time.Time
+	PurchasedAt    time.Time
+	AccessUntil    time.Time
+	AccessAsOf     time.Time
+	RefundAsOf     time.Time
+	ChangedAt      time.Time
+	Amount         int64
+	Quantity       int64
+	Worth          *int64
+	Kept           int32
+	Applied        int32
+	Moves          int32
+	Test           bool
+	Unacknowledged bool
+	Counted        bool
+	Channel        string
+	Environment    string
+	ExternalID     string
+	Reference      string
+	Currency       string
+	StoreProduct   string
+	Product        string
+	Account        string
+	Subscription   string
+	Replaces       string
+	Handle         string
+	Problem        string
+	Debt           []byte
 }
 
 type Upload struct {

@@ -104,7 +104,7 @@ FROM (
            unnest($4::text[]) AS save_key, unnest($5::bigint[]) AS save_version
 ) a
 WHERE d.id = a.id AND d.player_id = a.player_id
-RETURNING d.id, d.player_id, d.save_key::text AS save_key, d.save_version::bigint AS save_version
+RETURNING d.id, d.player_id, d.source, d.save_key::text AS save_key, d.save_version::bigint AS save_version
 `
 
 type DeliveriesAcknowledgeParams struct {
@@ -118,6 +118,7 @@ type DeliveriesAcknowledgeParams struct {
 type DeliveriesAcknowledgeRow struct {
 	ID          id.ID
 	PlayerID    id.ID
+	Source      string
 	SaveKey     string
 	SaveVersion int64
 }
@@ -141,6 +142,7 @@ func (q *Queries) DeliveriesAcknowledge(ctx context.Context, arg DeliveriesAckno
 		if err := rows.Scan(
 			&i.ID,
 			&i.PlayerID,
+			&i.Source,
 			&i.SaveKey,
 			&i.SaveVersion,
 		); err != nil {

@@ -59,10 +59,11 @@ SELECT json_build_object(
     'fields', (SELECT f.fields FROM profiles f WHERE f.player_id = p.id),
     'vipSerial', (SELECT v.serial FROM vips v WHERE v.player_id = p.id),
     'balances', (SELECT json_object_agg(b.resource, b.amount) FROM balances b WHERE b.player_id = p.id),
+    'paid', (SELECT json_build_object('amount', v.spend, 'currency', r.currency) FROM player_values v, currency_rates r WHERE v.player_id = p.id AND r.reporting),
     'spent', (
         SELECT json_object_agg(spent.resource, spent.amount) FROM (
             SELECT l.resource, least(-sum(l.amount), 9223372036854775807) AS amount FROM ledger l
-            WHERE l.player_id = p.id AND l.amount < 0 AND l.source NOT LIKE 'correction:%' GROUP BY 1
+            WHERE l.player_id = p.id AND l.amount < 0 AND l.source NOT LIKE 'correction:%' AND l.source NOT LIKE 'order:%' GROUP BY 1
         ) spent
     )
 )::jsonb

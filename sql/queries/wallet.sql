@@ -43,7 +43,7 @@ FROM (
            unnest(@save_keys::text[]) AS save_key, unnest(@save_versions::bigint[]) AS save_version
 ) a
 WHERE d.id = a.id AND d.player_id = a.player_id
-RETURNING d.id, d.player_id, d.save_key::text AS save_key, d.save_version::bigint AS save_version;
+RETURNING d.id, d.player_id, d.source, d.save_key::text AS save_key, d.save_version::bigint AS save_version;
 
 -- name: DeliveriesPending :many
 SELECT id, resource, amount, source, created_at FROM deliveries

@@ -1,0 +1,68 @@
+-- name: OrdersInsert :exec
+INSERT INTO orders (id, player_id, amount, currency, channel, product, type, rewards, state, created_at)
+SELECT unnest(@ids::uuid[]), unnest(@players::uuid[]), unnest(@amounts::bigint[]), unnest(@currencies::text[]), unnest(@channels::text[]),
+       unnest(@products::text[]), unnest(@types::text[]), unnest(@rewards::jsonb[]), unnest(@states::text[]), @now;
+
+-- name: OrderGet :one
+SELECT * FROM orders WHERE id = @id;
+
+-- name: OrdersGet :many
+SELECT * FROM orders WHERE id = ANY(@ids::uuid[]);
+
+-- name: OrdersLock :many
+SELECT * FROM orders WHERE id = ANY(@ids::uuid[]) ORDER BY id FOR NO KEY UPDATE;
+
+-- name: OrdersOfPlayer :many
+SELECT * FROM orders WHERE player_id = @player_id AND id < coalesce(sqlc.narg(before)::uuid, 'ffffffff-ffff-ffff-ffff-ffffffffffff') ORDER BY id DESC LIMIT @most::int;
+
+-- name: OrderBilled :one
+UPDATE orders SET pay_url = coalesce(nullif(pay_url, ''), @pay_url) WHERE id = @id RETURNING *;
+
+-- The only statement that moves an order. A refund can be undone, which leads back to paid.
+-- name: OrdersMove :exec
+UPDATE orders o SET state = w.state FROM (SELECT unnest(@ids::uuid[]) AS id, unnest(@states::text[]) AS state) w
+WHERE o.id = w.id AND CASE w.state
+    WHEN 'cancelled' THEN o.state = 'pending'
+    WHEN 'paid' THEN o.state IN ('pending', 'cancelled', 'refunding', 'refunded')
+    WHEN 'delivered' THEN o.state = 'paid'
+    WHEN 'completed' THEN o.state = 'delivered' AND NOT EXISTS (
+        SELECT FROM deliveries d
+        WHERE d.player_id = o.player_id AND d.source > concat('order:', o.id, ':') COLLATE "C" AND d.source < concat('order:', o.id, ';') COLLATE "C" AND d.acknowledged_at IS NULL
+    )
+    WHEN 'refunding' THEN o.state <> 'refunded'
+    WHEN 'refunded' THEN o.state = 'refunding'
+END;
+
+-- name: OrdersAbandoned :many
+SELECT id FROM orders WHERE state = 'pending' AND created_at < @before LIMIT @most::int FOR NO KEY UPDATE SKIP LOCKED;
+
+-- name: TelegramUserPlayer :one
+SELECT coalesce((SELECT player_id FROM identities WHERE type = 'telegram' AND subject = @subject), @otherwise::uuid)::uuid;
+
+-- name: CheckOrdersFollowPayments :many
+SELECT format('order %s is %s, while its transaction has kept %s and applied %s', o.id, o.state, t.kept, t.applied)::text
+FROM orders o LEFT JOIN transactions t ON t.order_id = o.id
+WHERE NOT coalesce(CASE o.state
+    WHEN 'paid' THEN t.kept > 0
+    WHEN 'refunding' THEN t.kept = 0 AND t.applied > 0
+    WHEN 'refunded' THEN t.kept = 0 AND t.applied = 0
+    WHEN 'delivered' THEN t.kept > 0 AND t.applied > 0
+    WHEN 'completed' THEN t.kept > 0 AND t.applied > 0
+    ELSE t.id IS NULL
+END, false)
+LIMIT @most::int;
+
+-- name: CheckPaymentsAreDelivered :many
+SELECT format('order %s is due %s %s, but has moved %s', b.source, sum(b.due), b.resource, sum(b.moved))::text
+FROM (
+    SELECT o.id::text COLLATE "C" AS source, (a->>'resource') COLLATE "C" AS resource, ceil((a->>'amount')::numeric * t.quantity * t.applied / 100000) AS due, 0 AS moved
+    FROM transactions t JOIN orders o ON o.id = t.order_id, jsonb_array_elements(o.rewards) a
+    UNION ALL
+    SELECT t.order_id::text, a->>'resource', (a->>'amount')::numeric, 0 FROM transactions t, jsonb_array_elements(t.debt) a
+    UNION ALL
+    SELECT split_part(l.source, ':', 2), l.resource, 0, l.amount FROM ledger l WHERE starts_with(l.source, 'order:')
+    UNION ALL
+    SELECT split_part(d.source, ':', 2), d.resource, 0, d.amount FROM deliveries d WHERE starts_with(d.source, 'order:')
+) b
+GROUP BY b.source, b.resource HAVING sum(b.due) <> sum(b.moved)
+LIMIT @most::int;

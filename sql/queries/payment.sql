@@ -1,0 +1,139 @@
+-- A key may have no row yet. The ids must be sorted.
+-- name: TransactionKeysLock :exec
+SELECT pg_advisory_xact_lock(hashtextextended(key::text, 0)) FROM unnest(@ids::uuid[]) AS key;
+
+-- name: TransactionsLock :many
+SELECT * FROM transactions WHERE id = ANY(@ids::uuid[]) ORDER BY id FOR NO KEY UPDATE;
+
+-- name: TransactionGet :one
+SELECT * FROM transactions WHERE id = @id;
+
+-- The newest period that has a holder, and whether the subscription has this very period under another id.
+-- name: SubscriptionSoFar :one
+SELECT t.holder_id, t.account, EXISTS (
+    SELECT FROM transactions same WHERE same.subscription <> '' AND same.subscription = @subscription AND same.channel = @channel AND same.environment = @environment
+    AND same.id <> @id AND same.store_product = @store_product AND same.access_until = @access_until AND same.purchased_at = @purchased_at
+) AS repeated
+FROM transactions t
+WHERE t.subscription <> '' AND t.subscription IN (@subscription, @replaces) AND t.channel = @channel AND t.environment = @environment AND t.holder_id IS NOT NULL
+ORDER BY t.purchased_at DESC LIMIT 1;
+
+-- name: PlayersExisting :many
+SELECT id FROM players WHERE id = ANY(@ids::uuid[]) AND NOT bot;
+
+-- A payment keeps the worth that it was first given.
+-- name: TransactionsPut :exec
+INSERT INTO transactions AS t (
+    id, order_id, player_id, holder_id, purchased_at, access_until, access_as_of, refund_as_of, amount, quantity, kept, test, unacknowledged,
+    channel, environment, external_id, reference, currency, store_product, product, account, subscription, replaces, handle, problem, recorded_at, changed_at, worth
+)
+SELECT w.*, @now::timestamptz, @now::timestamptz, (SELECT least(round(w.amount * r.factor), 1e13) FROM currency_rates r WHERE r.currency = w.currency) FROM (
+    SELECT unnest(@ids::uuid[]), unnest(@orders::uuid[]), unnest(@players::uuid[]), unnest(@holders::uuid[]), unnest(@purchased_at::timestamptz[]),
+           unnest(@access_until::timestamptz[]), unnest(@access_as_of::timestamptz[]), unnest(@refund_as_of::timestamptz[]), unnest(@amounts::bigint[]) AS amount,
+           unnest(@quantities::bigint[]), unnest(@kept::int[]), unnest(@tests::boolean[]), unnest(@unacknowledged::boolean[]), unnest(@channels::text[]),
+           unnest(@environments::text[]), unnest(@external_ids::text[]), unnest(@refs::text[]), unnest(@currencies::text[]) AS currency, unnest(@store_products::text[]),
+           unnest(@products::text[]), unnest(@accounts::text[]), unnest(@subscriptions::text[]), unnest(@replaces::text[]), unnest(@handles::text[]), unnest(@problems::text[])
+) w
+ON CONFLICT (id) DO UPDATE SET
+    (order_id, player_id, holder_id, purchased_at, access_until, access_as_of, refund_as_of, amount, quantity, kept, test, unacknowledged,
+     reference, currency, store_product, product, account, subscription, replaces, handle, problem, changed_at, worth, counted)
+  = (excluded.order_id, excluded.player_id, excluded.holder_id, excluded.purchased_at, excluded.access_until, excluded.access_as_of, excluded.refund_as_of,
+     excluded.amount, excluded.quantity, excluded.kept, excluded.test, excluded.unacknowledged, excluded.reference, excluded.currency, excluded.store_product, excluded.product,
+     excluded.account, excluded.subscription, excluded.replaces, excluded.handle, excluded.problem, excluded.changed_at, coalesce(t.worth, excluded.worth), false);
+
+-- name: TransactionsApplied :exec
+UPDATE transactions t SET applied = w.applied, moves = w.moves, debt = w.debt, problem = w.problem
+FROM (SELECT unnest(@ids::uuid[]) AS id, unnest(@applied::int[]) AS applied, unnest(@moves::int[]) AS moves, unnest(@debts::jsonb[]) AS debt, unnest(@problems::text[]) AS problem) w
+WHERE t.id = w.id;
+
+-- name: SubscriptionMove :exec
+UPDATE transactions SET holder_id = @holder_id
+WHERE subscription <> '' AND subscription = @subscription AND channel = @channel AND environment = @environment AND holder_id <> @holder_id;
+
+-- name: TransactionsUndelivered :many
+SELECT id FROM transactions
+WHERE order_id IS NOT NULL AND applied <> kept AND changed_at <= @before AND problem <> 'player_not_found' AND id > @after ORDER BY id LIMIT @most::int;
+
+-- Those that were parked for a product that is there now, or for a subscription that has found its player.
+-- name: TransactionsRipe :many
+SELECT t.* FROM transactions t WHERE t.problem <> '' AND t.problem = 'unknown_product' AND concat(t.channel, ' ', t.store_product) = ANY(@known::text[])
+UNION ALL
+SELECT t.* FROM transactions t WHERE t.problem <> '' AND t.problem = 'unknown_player' AND t.subscription <> '' AND EXISTS (
+    SELECT FROM transactions held JOIN players p ON p.id = held.holder_id
+    WHERE held.subscription <> '' AND held.subscription = t.subscription AND held.channel = t.channel AND held.environment = t.environment
+)
+LIMIT @most::int;
+
+-- name: TransactionsUnacknowledged :many
+SELECT t.id, t.channel, t.handle, o.type FROM transactions t JOIN orders o ON o.id = t.order_id
+WHERE t.unacknowledged AND t.applied > 0 AND t.id > @after ORDER BY t.id LIMIT @most::int;
+
+-- name: TransactionAcknowledged :exec
+UPDATE transactions SET unacknowledged = false WHERE id = @id;
+
+-- A subscription's latest period decides, unless another subscription has replaced it.
+-- name: Entitlements :many
+SELECT DISTINCT ON (t.product) t.product, t.channel, t.access_until, t.test FROM transactions t
+WHERE t.holder_id = @player_id AND t.kept > 0 AND t.order_id IS NOT NULL AND (t.subscription = '' OR t.access_until > @now AND NOT EXISTS (
+    SELECT FROM transactions later
+    WHERE later.channel = t.channel AND later.environment = t.environment AND (
+        later.subscription <> '' AND later.subscription = t.subscription AND (later.purchased_at, later.access_until) > (t.purchased_at, t.access_until)
+        OR later.replaces <> '' AND later.replaces = t.subscription
+    )
+))
+ORDER BY t.product, t.access_until DESC;
+
+-- name: CallbacksInsert :exec
+INSERT INTO payment_callbacks (id, transaction_id, order_id, channel, type, outcome, cause, body, received_at)
+SELECT unnest(@ids::uuid[]), unnest(@transactions::uuid[]), unnest(@orders::uuid[]), unnest(@channels::text[]), unnest(@types::text[]),
+       unnest(@outcomes::text[]), unnest(@causes::text[]), unnest(@bodies::text[]), @now;
+
+-- name: CallbacksPrune :exec
+DELETE FROM payment_callbacks WHERE outcome IN ('mismatched', 'rejected') AND outcome = 'rejected' AND received_at < @before;
+
+-- name: TransactionsFreeze :exec
+LOCK transactions IN EXCLUSIVE MODE;
+
+-- name: RatesDelete :exec
+DELETE FROM currency_rates;
+
+-- name: RatesInsert :exec
+INSERT INTO currency_rates (currency, factor, reporting)
+SELECT w.currency, w.factor::numeric, w.currency = @reporting::text FROM (SELECT unnest(@currencies::text[]) AS currency, unnest(@factors::text[]) AS factor) w;
+
+-- name: TransactionsForgetWorth :exec
+UPDATE transactions SET worth = NULL, counted = false WHERE worth IS NOT NULL;
+
+-- name: TransactionsRate :exec
+UPDATE transactions t SET worth = least(round(t.amount * r.factor), 1e13), counted = false
+FROM currency_rates r WHERE t.worth IS NULL AND t.currency <> '' AND t.currency = r.currency;
+
+-- Locks the days that are over and have a payment which is new or has changed.
+-- name: RevenueDaysStale :many
+SELECT d.day, d.starts_at, d.ends_at FROM stats_days d
+WHERE EXISTS (SELECT FROM transactions t WHERE NOT t.counted AND t.purchased_at >= d.starts_at AND t.purchased_at < d.ends_at)
+ORDER BY d.day LIMIT 1 FOR NO KEY UPDATE OF d;
+
+-- name: RevenueMarkCounted :exec
+UPDATE transactions SET counted = true WHERE id = ANY(array(
+    SELECT t.id FROM transactions t WHERE NOT t.counted AND t.purchased_at >= @starts_at AND t.purchased_at < @ends_at ORDER BY t.id FOR NO KEY UPDATE
+));
+
+-- name: RevenueRoll :exec
+INSERT INTO stats_revenue (day, revenue, payers, purchases, unrated)
+SELECT @day, coalesce(sum(t.worth * t.kept / 100000), 0), count(DISTINCT t.player_id) FILTER (WHERE t.worth > 0), count(*), count(*) FILTER (WHERE t.worth IS NULL)
+FROM transactions t WHERE t.purchased_at >= @starts_at AND t.purchased_at < @ends_at AND t.kept > 0 AND NOT t.test
+ON CONFLICT (day) DO UPDATE SET revenue = excluded.revenue, payers = excluded.payers, purchases = excluded.purchases, unrated = excluded.unrated;
+
+-- name: RevenueDays :many
+SELECT d.day, coalesce(r.revenue, 0)::bigint AS revenue, coalesce(r.payers, 0)::bigint AS payers, coalesce(r.unrated, 0)::bigint AS unrated
+FROM stats_days d LEFT JOIN stats_revenue r USING (day) WHERE d.day >= @since ORDER BY d.day;
+
+-- name: CheckRevenue :many
+SELECT format('the revenue of %s is counted as %s, but its transactions sum to %s', d.day, r.revenue, t.revenue)::text
+FROM stats_days d JOIN stats_revenue r USING (day), LATERAL (
+    SELECT coalesce(sum(p.worth * p.kept / 100000) FILTER (WHERE NOT p.test), 0) AS revenue, bool_and(p.counted) AS counted
+    FROM transactions p WHERE p.purchased_at >= d.starts_at AND p.purchased_at < d.ends_at
+) t
+WHERE t.counted AND t.revenue <> r.revenue
+LIMIT @most::int;
