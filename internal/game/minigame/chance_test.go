@@ -36,7 +36,7 @@ func TestPityGivesItsPrizeWhileThatHasStock(t *testing.T) {
 	g := newGame(t, `"type":"lottery","lottery":{"pity":{"plays":3,"prize":"gem"},"prizes":[{"name":"gem","weight":0,"stock":2,"rewards":`+aGem+`},{"name":"no","weight":1}]}`)
 	p := g.Player()
 	for _, want := range []string{`[false,2]`, `[false,1]`, `[true,true,3]`, `[false,2]`, `[false,1]`, `[true,true,3]`, `[false,2]`, `[false,1]`, `[false,1]`} {
-		play(p).Has("[won,detail.pity,detail.pityIn]", want)
+		play(p).Has("[won,detail.pity,detail.pityIn]", "%s", want)
 	}
 	holds(p, `{"gems":2}`)
 	put(g, `"type":"lottery","lottery":{"prizes":[{"name":"renamed","weight":1,"stock":2,"rewards":`+aGem+`}]}`).At("value.lottery.prizes")

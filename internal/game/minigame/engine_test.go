@@ -133,7 +133,7 @@ func TestAMinigameOpensAndClosesOnScheduleAndIsReconciled(t *testing.T) {
 	p := g.Player()
 	states := func(want string) {
 		g.RunJob("minigames.tend")
-		g.Ops.Table("minigames").Has("rows.#.[state,mismatches]", want)
+		g.Ops.Table("minigames").Has("rows.#.[state,mismatches]", "%s", want)
 	}
 	states(`[["planned",null],["planned",null]]`)
 	p.Get("/v1/minigames").Has("minigames.#.name", `["m","robbed"]`)

@@ -19,7 +19,11 @@ import (
 )
 
 // The states of a receipt.
-const Queued, Sold, Refused = "queued", "bought", "refused"
+const (
+	Queued  = "queued"
+	Sold    = "bought"
+	Refused = "refused"
+)
 
 var errSoldOut = fault.New(fault.Conflict, "sold_out", "none is left")
 
