@@ -10,6 +10,9 @@ import (
 	"net/http"
 	"time"
 
+	"github.com/guildhall/guildhall/internal/game/payment"
+	"github.com/guildhall/guildhall/internal/game/value"
+
 	"github.com/danielgtaylor/huma/v2"
 	"github.com/prometheus/client_golang/prometheus"
 
@@ -155,20 +158,19 @@ func (g *Game) assemble(ctx context.Context, process Process) error {
 	if err := g.buildFrame(process.Config); err != nil {
 		return err
 	}
-	if err := g.buildFeatures(ctx); err != nil {
+	if err := g.buildFeatures(ctx, process); err != nil {
 		return err
 	}
-	g.buildTelegram(process.Config)
 	g.gate, g.gameAPI = web.NewGate(g.Frame, process.Config), fast.NewAdapter()
 	g.gameDocument = gameapi.Register(g.gameAPI, g.gate, g.Features)
 	g.sockets = stomp.NewHub(stomp.Parts{
 		Frame: g.Frame, Gate: g.gate, Players: g.Features.Players, Chat: g.Features.Chat, Presence: g.Features.Presence, LimitFactor: process.Config.LimitFactor,
 	})
-	webhook.Register(g.gameAPI, g.gate, g.telegram)
+	webhook.Register(g.gameAPI, g.gate, g.telegram, g.Features.Payments)
 	g.console = console.New(console.Parts{
 		Frame: g.Frame, Gate: g.gate, Access: g.Access, Players: g.Features.Players, Mail: g.mail, Stage: g.stage, Backlog: g.backlog,
 		Events: g.Features.Events, Rewards: g.Features.Rewards, Experiments: g.experiments, Activities: g.Features.Activities,
-		Minigames: g.Features.Minigames,
+		Minigames: g.Features.Minigames, Payments: g.Features.Payments, Targets: g.Features.Targets,
 	})
 	g.opsAPI, g.opsDocument = opsapi.New(g.gate, g.Access, g.Actions)
 	return g.refresh(ctx)
@@ -215,7 +217,7 @@ func (g *Game) buildFrame(process config.Config) (err error) {
 	return nil
 }
 
-func (g *Game) buildFeatures(ctx context.Context) (err error) {
+func (g *Game) buildFeatures(ctx context.Context, process Process) (err error) {
 	f := &g.Features
 	f.Clock = g.Clock
 	if f.Players, err = player.New(ctx, g.Frame, token.NewSigner(g.config.Name, g.config.Secret, g.config.PreviousSecrets)); err != nil {
@@ -228,11 +230,11 @@ func (g *Game) buildFeatures(ctx context.Context) (err error) {
 	f.Profiles = profile.New(g.Frame)
 	f.Saves = save.New(g.Frame, f.Wallets, f.Profiles)
 	f.Inboxes = inbox.New(g.Frame, f.Wallets)
-	g.mail = mail.New(g.Frame, f.Players, f.Wallets, f.Inboxes)
 	g.Bots = bot.New(g.Frame, f.Players)
 	ranks := rank.NewMonitor(g.Log, g.Metrics)
 	f.Leaderboards = leaderboard.New(g.Frame, f.Players, f.Wallets, f.Inboxes, f.Bans, g.Bots, ranks)
 	targets := target.New(g.Frame, f.Profiles, f.Builds, g.experiments)
+	f.Targets, g.mail = targets, mail.New(g.Frame, f.Players, f.Wallets, f.Inboxes, targets)
 	f.Events, f.SignIns = event.New(g.Frame, f.Players, targets), signin.New(g.Frame, f.Wallets)
 	f.Rewards = reward.New(g.Frame, f.Events, targets, f.Wallets, f.Inboxes)
 	f.Quests = quest.New(g.Frame, f.Events, targets, f.Wallets, f.Rewards)
@@ -245,6 +247,10 @@ func (g *Game) buildFeatures(ctx context.Context) (err error) {
 	f.Chat, f.Presence = chat.New(g.Frame, f.Players, f.Social), presence.New(g.Frame, g.fleet)
 	g.Templates = phrase.New(g.Frame)
 	f.Push = push.New(g.Frame, f.Players, g.Templates, pushProviders(g.config, g.dialer))
+	f.Push.AddAudience(target.SegmentKind, push.Segment{Targets: targets})
+	stars := g.telegramBot()
+	f.Payments = payment.New(g.Frame, payment.Parts{Wallets: f.Wallets, Builds: f.Builds, Values: value.New(g.Frame, targets), Channels: g.paymentChannels(process, stars)})
+	g.telegram = telegram.New(g.Frame, g.Templates, f.Payments, stars, webhook.URL(process.Config.PublicOrigin(), "telegram", g.Name))
 
 	f.Players.Doors = player.Doors{Build: f.Builds.Admit, Ban: f.Bans.Blocks, Mute: f.Bans.Mutes, Nickname: f.Chat.CheckNickname}
 	f.Profiles.Inspect = fraud.New(g.Frame, f.Profiles, f.Bans).Inspect

@@ -4,8 +4,6 @@ import (
 	"context"
 	"net/http"
 
-	"github.com/guildhall/guildhall/internal/game/telegram"
-	"github.com/guildhall/guildhall/internal/http/webhook"
 	"github.com/guildhall/guildhall/internal/platform/config"
 	"github.com/guildhall/guildhall/internal/platform/egress"
 	"github.com/guildhall/guildhall/internal/provider"
@@ -56,13 +54,12 @@ func pushProviders(c config.Game, dialer *egress.Dialer) map[string]provider.Pus
 	return pushers
 }
 
-// buildTelegram declares the bot's messages, which wait for a token if there is none.
-func (g *Game) buildTelegram(process config.Config) {
-	var bot *botapi.Bot
+// telegramBot is nil without a token.
+func (g *Game) telegramBot() *botapi.Bot {
 	if c := g.config.Identities.Telegram; c != nil && c.BotToken != "" {
-		bot = botapi.NewBot(*c, g.dialer.Client("telegram"))
+		return botapi.NewBot(*c, g.dialer.Client("telegram"))
 	}
-	g.telegram = telegram.New(g.Frame, g.Templates, bot, webhook.TelegramURL(process.PublicOrigin(), g.Name))
+	return nil
 }
 
 // telegramWritable stands in for the feature, which is built after the identities that it reads.

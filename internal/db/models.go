@@ -253,7 +253,7 @@ type Order struct {
 	Type      string
 	Rewards   []byte
 	State     string
-	PayUrl    string
+	PayURL    string
 }
 
 type PlayerList struct {

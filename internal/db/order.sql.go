@@ -17,7 +17,7 @@ SELECT format('order %s is %s, while its transaction has kept %s and applied %s'
 FROM orders o LEFT JOIN transactions t ON t.order_id = o.id
 WHERE NOT coalesce(CASE o.state
     WHEN 'paid' THEN t.kept > 0
-    WHEN 'refunding' THEN t.kept = 0 AND t.applied > 0
+    WHEN 'refunding' THEN t.kept = 0
     WHEN 'refunded' THEN t.kept = 0 AND t.applied = 0
     WHEN 'delivered' THEN t.kept > 0 AND t.applied > 0
     WHEN 'completed' THEN t.kept > 0 AND t.applied > 0
@@ -87,12 +87,12 @@ UPDATE orders SET pay_url = coalesce(nullif(pay_url, ''), $1) WHERE id = $2 RETU
 `
 
 type OrderBilledParams struct {
-	PayUrl string
+	PayURL string
 	ID     id.ID
 }
 
 func (q *Queries) OrderBilled(ctx context.Context, arg OrderBilledParams) (Order, error) {
-	row := q.db.QueryRow(ctx, orderBilled, arg.PayUrl, arg.ID)
+	row := q.db.QueryRow(ctx, orderBilled, arg.PayURL, arg.ID)
 	var i Order
 	err := row.Scan(
 		&i.ID,
@@ -105,7 +105,7 @@ func (q *Queries) OrderBilled(ctx context.Context, arg OrderBilledParams) (Order
 		&i.Type,
 		&i.Rewards,
 		&i.State,
-		&i.PayUrl,
+		&i.PayURL,
 	)
 	return i, err
 }
@@ -128,7 +128,7 @@ func (q *Queries) OrderGet(ctx context.Context, argID id.ID) (Order, error) {
 		&i.Type,
 		&i.Rewards,
 		&i.State,
-		&i.PayUrl,
+		&i.PayURL,
 	)
 	return i, err
 }
@@ -155,42 +155,6 @@ func (q *Queries) OrdersAbandoned(ctx context.Context, arg OrdersAbandonedParams
 			return nil, err
 		}
 		items = append(items, id)
-	}
-	if err := rows.Err(); err != nil {
-		return nil, err
-	}
-	return items, nil
-}
-
-const ordersGet = `-- name: OrdersGet :many
-SELECT id, player_id, created_at, amount, currency, channel, product, type, rewards, state, pay_url FROM orders WHERE id = ANY($1::uuid[])
-`
-
-func (q *Queries) OrdersGet(ctx context.Context, ids []id.ID) ([]Order, error) {
-	rows, err := q.db.Query(ctx, ordersGet, ids)
-	if err != nil {
-		return nil, err
-	}
-	defer rows.Close()
-	var items []Order
-	for rows.Next() {
-		var i Order
-		if err := rows.Scan(
-			&i.ID,
-			&i.PlayerID,
-			&i.CreatedAt,
-			&i.Amount,
-			&i.Currency,
-			&i.Channel,
-			&i.Product,
-			&i.Type,
-			&i.Rewards,
-			&i.State,
-			&i.PayUrl,
-		); err != nil {
-			return nil, err
-		}
-		items = append(items, i)
 	}
 	if err := rows.Err(); err != nil {
 		return nil, err
@@ -257,7 +221,7 @@ func (q *Queries) OrdersLock(ctx context.Context, ids []id.ID) ([]Order, error) 
 			&i.Type,
 			&i.Rewards,
 			&i.State,
-			&i.PayUrl,
+			&i.PayURL,
 		); err != nil {
 			return nil, err
 		}
@@ -325,7 +289,7 @@ func (q *Queries) OrdersOfPlayer(ctx context.Context, arg OrdersOfPlayerParams) 
 			&i.Type,
 			&i.Rewards,
 			&i.State,
-			&i.PayUrl,
+			&i.PayURL,
 		); err != nil {
 			return nil, err
 		}

@@ -183,6 +183,26 @@ func (q *Queries) RatesInsert(ctx context.Context, arg RatesInsertParams) error 
 	return err
 }
 
+const revenueDayStale = `-- name: RevenueDayStale :one
+SELECT d.day, d.starts_at, d.ends_at FROM stats_days d
+WHERE EXISTS (SELECT FROM transactions t WHERE NOT t.counted AND t.purchased_at >= d.starts_at AND t.purchased_at < d.ends_at)
+ORDER BY d.day LIMIT 1 FOR NO KEY UPDATE OF d
+`
+
+type RevenueDayStaleRow struct {
+	Day      time.Time
+	StartsAt time.Time
+	EndsAt   time.Time
+}
+
+// Locks a day that is over and has a payment which is new or has changed.
+func (q *Queries) RevenueDayStale(ctx context.Context) (RevenueDayStaleRow, error) {
+	row := q.db.QueryRow(ctx, revenueDayStale)
+	var i RevenueDayStaleRow
+	err := row.Scan(&i.Day, &i.StartsAt, &i.EndsAt)
+	return i, err
+}
+
 const revenueDays = `-- name: RevenueDays :many
 SELECT d.day, coalesce(r.revenue, 0)::bigint AS revenue, coalesce(r.payers, 0)::bigint AS payers, coalesce(r.unrated, 0)::bigint AS unrated
 FROM stats_days d LEFT JOIN stats_revenue r USING (day) WHERE d.day >= $1 ORDER BY d.day
@@ -210,39 +230,6 @@ func (q *Queries) RevenueDays(ctx context.Context, since time.Time) ([]RevenueDa
 			&i.Payers,
 			&i.Unrated,
 		); err != nil {
-			return nil, err
-		}
-		items = append(items, i)
-	}
-	if err := rows.Err(); err != nil {
-		return nil, err
-	}
-	return items, nil
-}
-
-const revenueDaysStale = `-- name: RevenueDaysStale :many
-SELECT d.day, d.starts_at, d.ends_at FROM stats_days d
-WHERE EXISTS (SELECT FROM transactions t WHERE NOT t.counted AND t.purchased_at >= d.starts_at AND t.purchased_at < d.ends_at)
-ORDER BY d.day LIMIT 1 FOR NO KEY UPDATE OF d
-`
-
-type RevenueDaysStaleRow struct {
-	Day      time.Time
-	StartsAt time.Time
-	EndsAt   time.Time
-}
-
-// Locks the days that are over and have a payment which is new or has changed.
-func (q *Queries) RevenueDaysStale(ctx context.Context) ([]RevenueDaysStaleRow, error) {
-	rows, err := q.db.Query(ctx, revenueDaysStale)
-	if err != nil {
-		return nil, err
-	}
-	defer rows.Close()
-	var items []RevenueDaysStaleRow
-	for rows.Next() {
-		var i RevenueDaysStaleRow
-		if err := rows.Scan(&i.Day, &i.StartsAt, &i.EndsAt); err != nil {
 			return nil, err
 		}
 		items = append(items, i)
@@ -312,10 +299,10 @@ func (q *Queries) SubscriptionMove(ctx context.Context, arg SubscriptionMovePara
 const subscriptionSoFar = `-- name: SubscriptionSoFar :one
 SELECT t.holder_id, t.account, EXISTS (
     SELECT FROM transactions same WHERE same.subscription <> '' AND same.subscription = $1 AND same.channel = $2 AND same.environment = $3
-    AND same.id <> $4 AND same.store_product = $5 AND same.access_until = $6 AND same.purchased_at = $7
+    AND same.id <> $4 AND same.store_product = $5 AND same.access_until = $6
 ) AS repeated
 FROM transactions t
-WHERE t.subscription <> '' AND t.subscription IN ($1, $8) AND t.channel = $2 AND t.environment = $3 AND t.holder_id IS NOT NULL
+WHERE t.subscription <> '' AND t.subscription IN ($1, $7) AND t.channel = $2 AND t.environment = $3 AND EXISTS (SELECT FROM players p WHERE p.id = t.holder_id)
 ORDER BY t.purchased_at DESC LIMIT 1
 `
 
@@ -326,7 +313,6 @@ type SubscriptionSoFarParams struct {
 	ID           id.ID
 	StoreProduct string
 	AccessUntil  time.Time
-	PurchasedAt  time.Time
 	Replaces     string
 }
 
@@ -345,7 +331,6 @@ func (q *Queries) SubscriptionSoFar(ctx context.Context, arg SubscriptionSoFarPa
 		arg.ID,
 		arg.StoreProduct,
 		arg.AccessUntil,
-		arg.PurchasedAt,
 		arg.Replaces,
 	)
 	var i SubscriptionSoFarRow
@@ -438,6 +423,16 @@ func (q *Queries) TransactionsApplied(ctx context.Context, arg TransactionsAppli
 		arg.Debts,
 		arg.Problems,
 	)
+	return err
+}
+
+const transactionsForgetPayer = `-- name: TransactionsForgetPayer :exec
+UPDATE transactions SET handle = '' WHERE player_id = $1 AND channel = 'telegram-stars'
+`
+
+// The handle of a payment in Stars holds the payer's id in Telegram.
+func (q *Queries) TransactionsForgetPayer(ctx context.Context, playerID id.ID) error {
+	_, err := q.db.Exec(ctx, transactionsForgetPayer, playerID)
 	return err
 }
 
@@ -553,7 +548,7 @@ type TransactionsPutParams struct {
 	Unacknowledged []bool
 	Channels       []string
 	Environments   []string
-	ExternalIds    []string
+	ExternalIDs    []string
 	Refs           []string
 	Currencies     []string
 	StoreProducts  []string
@@ -584,7 +579,7 @@ func (q *Queries) TransactionsPut(ctx context.Context, arg TransactionsPutParams
 		arg.Unacknowledged,
 		arg.Channels,
 		arg.Environments,
-		arg.ExternalIds,
+		arg.ExternalIDs,
 		arg.Refs,
 		arg.Currencies,
 		arg.StoreProducts,

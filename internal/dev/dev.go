@@ -49,6 +49,13 @@ func Run(ctx context.Context, process app.Process, env config.Env, folder Folder
 	if err != nil {
 		return err
 	}
+	if game.Payments.Paygate == nil {
+		var stopCheckout func() error
+		if game.Payments.Paygate, stopCheckout, err = startCheckout(ctx); err != nil {
+			return err
+		}
+		defer func() { err = errors.Join(err, stopCheckout()) }()
+	}
 	process.Config.Games = []config.Game{game}
 	if _, err := app.Migrate(ctx, game); err != nil {
 		return err

@@ -6,9 +6,6 @@ SELECT unnest(@ids::uuid[]), unnest(@players::uuid[]), unnest(@amounts::bigint[]
 -- name: OrderGet :one
 SELECT * FROM orders WHERE id = @id;
 
--- name: OrdersGet :many
-SELECT * FROM orders WHERE id = ANY(@ids::uuid[]);
-
 -- name: OrdersLock :many
 SELECT * FROM orders WHERE id = ANY(@ids::uuid[]) ORDER BY id FOR NO KEY UPDATE;
 
@@ -44,7 +41,7 @@ SELECT format('order %s is %s, while its transaction has kept %s and applied %s'
 FROM orders o LEFT JOIN transactions t ON t.order_id = o.id
 WHERE NOT coalesce(CASE o.state
     WHEN 'paid' THEN t.kept > 0
-    WHEN 'refunding' THEN t.kept = 0 AND t.applied > 0
+    WHEN 'refunding' THEN t.kept = 0
     WHEN 'refunded' THEN t.kept = 0 AND t.applied = 0
     WHEN 'delivered' THEN t.kept > 0 AND t.applied > 0
     WHEN 'completed' THEN t.kept > 0 AND t.applied > 0

@@ -12,10 +12,10 @@ SELECT * FROM transactions WHERE id = @id;
 -- name: SubscriptionSoFar :one
 SELECT t.holder_id, t.account, EXISTS (
     SELECT FROM transactions same WHERE same.subscription <> '' AND same.subscription = @subscription AND same.channel = @channel AND same.environment = @environment
-    AND same.id <> @id AND same.store_product = @store_product AND same.access_until = @access_until AND same.purchased_at = @purchased_at
+    AND same.id <> @id AND same.store_product = @store_product AND same.access_until = @access_until
 ) AS repeated
 FROM transactions t
-WHERE t.subscription <> '' AND t.subscription IN (@subscription, @replaces) AND t.channel = @channel AND t.environment = @environment AND t.holder_id IS NOT NULL
+WHERE t.subscription <> '' AND t.subscription IN (@subscription, @replaces) AND t.channel = @channel AND t.environment = @environment AND EXISTS (SELECT FROM players p WHERE p.id = t.holder_id)
 ORDER BY t.purchased_at DESC LIMIT 1;
 
 -- name: PlayersExisting :many
@@ -83,6 +83,10 @@ WHERE t.holder_id = @player_id AND t.kept > 0 AND t.order_id IS NOT NULL AND (t.
 ))
 ORDER BY t.product, t.access_until DESC;
 
+-- The handle of a payment in Stars holds the payer's id in Telegram.
+-- name: TransactionsForgetPayer :exec
+UPDATE transactions SET handle = '' WHERE player_id = @player_id AND channel = 'telegram-stars';
+
 -- name: CallbacksInsert :exec
 INSERT INTO payment_callbacks (id, transaction_id, order_id, channel, type, outcome, cause, body, received_at)
 SELECT unnest(@ids::uuid[]), unnest(@transactions::uuid[]), unnest(@orders::uuid[]), unnest(@channels::text[]), unnest(@types::text[]),
@@ -108,8 +112,8 @@ UPDATE transactions SET worth = NULL, counted = false WHERE worth IS NOT NULL;
 UPDATE transactions t SET worth = least(round(t.amount * r.factor), 1e13), counted = false
 FROM currency_rates r WHERE t.worth IS NULL AND t.currency <> '' AND t.currency = r.currency;
 
--- Locks the days that are over and have a payment which is new or has changed.
--- name: RevenueDaysStale :many
+-- Locks a day that is over and has a payment which is new or has changed.
+-- name: RevenueDayStale :one
 SELECT d.day, d.starts_at, d.ends_at FROM stats_days d
 WHERE EXISTS (SELECT FROM transactions t WHERE NOT t.counted AND t.purchased_at >= d.starts_at AND t.purchased_at < d.ends_at)
 ORDER BY d.day LIMIT 1 FOR NO KEY UPDATE OF d;

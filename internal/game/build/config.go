@@ -50,11 +50,11 @@ func prepareSet(_ string, set *Set) error {
 }
 
 // Config returns the sets of the rules that cover a client, merged with the narrowest on top, over
-// those of the player's variants.
-func (s *Service) Config(player id.ID, client token.Client) (Config, error) {
+// those of the player's variants, and then those of their segments.
+func (s *Service) Config(player id.ID, client token.Client, ofSegments []string) (Config, error) {
 	b, now := s.book(), s.frame.Clock.Now()
 	found := b.judge(client.Package, readVersion(client.Version), now)
-	names := slices.Concat(found.sets, s.experiments.Sets(player, now), []string{baseSet})
+	names := slices.Concat(found.sets, s.experiments.Sets(player, now), ofSegments, []string{baseSet})
 	key := strings.Join(names, " ")
 	result, known := b.merged.Load(key)
 	if !known {

@@ -71,6 +71,9 @@ func describe(summary *profile.Summary) []provider.Field {
 		{Name: "Balances", Value: amounts(summary.Balances)},
 		{Name: "Spent", Value: amounts(summary.Spent)},
 	}
+	if summary.Paid.Amount > 0 {
+		fields = append(fields, provider.Field{Name: "Paid", Value: summary.Paid.String()})
+	}
 	if summary.VIPSerial != 0 {
 		fields = append(fields, provider.Field{Name: "VIP", Value: "no. " + strconv.FormatInt(summary.VIPSerial, 10)})
 	}

@@ -108,7 +108,11 @@ func createList(ctx context.Context, call *action.Call, in *NewList) (List, erro
 	if err := flush(); err != nil {
 		return List{}, fmt.Errorf("add players to a list: %w", err)
 	}
-	if err := q.PlayerListInsert(ctx, list); err != nil {
+	return storeList(ctx, call, list)
+}
+
+func storeList(ctx context.Context, call *action.Call, list db.PlayerListInsertParams) (List, error) {
+	if err := db.New(call.Tx).PlayerListInsert(ctx, list); err != nil {
 		return List{}, fmt.Errorf("store a list: %w", err)
 	}
 	call.Changed("player-list/"+list.ID.String(), nil, Reach{list.Players})

@@ -7,6 +7,8 @@ import (
 	"net/http"
 	"time"
 
+	"github.com/guildhall/guildhall/internal/game/target"
+
 	"github.com/go-json-experiment/json"
 
 	"github.com/guildhall/guildhall/internal/db"
@@ -43,7 +45,7 @@ type Letter struct {
 // Mail asks to send a letter. It has exactly one of PlayerIDs, ListID and Everyone.
 type Mail struct {
 	PlayerIDs   []id.ID `json:"playerIds,omitzero" minItems:"1" doc:"Up to 2,000 players, who have it when the call returns."`
-	ListID      id.ID   `json:"listId,omitzero" doc:"A list that was uploaded before."`
+	ListID      id.ID   `json:"listId,omitzero" doc:"A list that was uploaded, or made of a segment, before."`
 	SkipUnknown bool    `json:"skipUnknown,omitzero" doc:"Send to the list although some of its rows name no player."`
 	Everyone    bool    `json:"everyone,omitzero" doc:"Every player who has joined by now."`
 	Letter
@@ -73,10 +75,11 @@ type recalledMail struct {
 
 // Service is the mail of one game.
 type Service struct {
-	Send       *action.Action[Mail, Mailing]
-	Preview    *action.Action[Mail, Reach]
-	CreateList *action.Action[NewList, List]
-	GetList    *action.Action[ListRef, List]
+	Send        *action.Action[Mail, Mailing]
+	Preview     *action.Action[Mail, Reach]
+	CreateList  *action.Action[NewList, List]
+	ListSegment *action.Action[SegmentRef, List]
+	GetList     *action.Action[ListRef, List]
 
 	frame    game.Frame
 	players  *player.Service
@@ -88,7 +91,7 @@ type Service struct {
 func senders() []staff.Role { return []staff.Role{staff.Support, staff.LiveOps} }
 
 // New declares the feature.
-func New(frame game.Frame, players *player.Service, wallets *wallet.Service, inboxes *inbox.Service) *Service {
+func New(frame game.Frame, players *player.Service, wallets *wallet.Service, inboxes *inbox.Service, targets *target.Service) *Service {
 	s := &Service{frame: frame, players: players, wallets: wallets, inboxes: inboxes}
 	s.Send = action.Declare(frame.Actions, action.Spec{
 		Name: "mail.send", Summary: "Send mail to players", Method: http.MethodPost, Path: "/mail", Roles: senders(), Keyed: true, On: "mail",
@@ -113,6 +116,7 @@ func New(frame game.Frame, players *player.Service, wallets *wallet.Service, inb
 	})
 	s.delivery = frame.Jobs.Sweep("mail.deliver", "Puts mail for a list, or for everyone, into inboxes", s.deliver)
 	s.declareLists()
+	s.declareSegmentLists(targets)
 	frame.Personal.Declare(
 		privacy.Rule{Table: "player_list_members", Match: "list_id = ANY(array(SELECT id FROM player_lists)) AND player_id = $1"},
 		privacy.Rule{Table: "mailings", Kept: "They name no player, and count the items that were deleted.", Before: func(ctx context.Context, tx *pg.Tx, player id.ID) error {

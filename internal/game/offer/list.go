@@ -55,7 +55,7 @@ func (s *Service) list(ctx context.Context, players []id.ID) ([]batch.Result[[]L
 			if l.Bought = bought[holder{player, l.Name}]; left[l.Name] != unlimited {
 				l.Left = new(left[l.Name])
 			}
-			if s.admits(l.Name, l.Offer, subjects[player]) {
+			if l.admits(l.Name, subjects[player]) {
 				result.Value = append(result.Value, l)
 			}
 		}

@@ -137,7 +137,7 @@ func (s *Service) sell(ctx context.Context, tx *pg.Tx, orders []order) (refusals
 	left, sales, refusals := remaining(rows), db.OffersSellParams{Now: s.frame.Clock.Now()}, make([]error, len(orders))
 	for i, o := range orders {
 		switch {
-		case !s.admits(o.name, o.offer, subjects[o.player]):
+		case !o.offer.admits(o.name, subjects[o.player]):
 			refusals[i] = fault.New(fault.Forbidden, "not_eligible", "this offer is not open to the player")
 		case o.offer.PerPlayer > 0 && bought[holder{o.player, o.name}] >= o.offer.PerPlayer:
 			refusals[i] = fault.New(fault.Conflict, "limit_reached", "a player may buy %d", o.offer.PerPlayer)

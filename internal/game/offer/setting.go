@@ -2,13 +2,11 @@ package offer
 
 import (
 	"slices"
-	"sync/atomic"
 	"time"
 
 	"github.com/guildhall/guildhall/internal/game/target"
 	"github.com/guildhall/guildhall/internal/game/wallet"
 	"github.com/guildhall/guildhall/internal/platform/clock"
-	"github.com/guildhall/guildhall/internal/platform/expr"
 	"github.com/guildhall/guildhall/internal/platform/fault"
 )
 
@@ -21,8 +19,7 @@ type Offer struct {
 	Queue bool `json:"queue,omitzero" doc:"Buyers get a ticket, and the result later."`
 
 	gate *gate
-	// condition is compiled on first use, since that needs the other settings.
-	condition *atomic.Pointer[expr.Condition]
+	test *target.Test
 }
 
 // Terms is who may buy, when and for what.
@@ -37,7 +34,7 @@ type Terms struct {
 }
 
 func prepare(_ string, o *Offer) error {
-	o.gate, o.condition = &gate{}, &atomic.Pointer[expr.Condition]{}
+	o.gate, o.test = &gate{}, &target.Test{Source: o.Condition}
 	both := slices.IndexFunc(o.Rewards, func(reward wallet.Amount) bool {
 		return slices.ContainsFunc(o.Price, func(price wallet.Amount) bool { return price.Resource == reward.Resource })
 	})
@@ -73,18 +70,6 @@ func (o *Offer) period(now time.Time, zone *time.Location) (from, to time.Time) 
 	return clock.DayStart(from, zone), clock.DayStart(to, zone)
 }
 
-// admits takes a condition without a result as not met.
-func (s *Service) admits(name string, o *Offer, subject *target.Subject) bool {
-	if !o.targeted() || subject == nil {
-		return !o.targeted()
-	}
-	if o.condition.Load() == nil {
-		compiled, err := s.targets.Scope(subject.Settings).Condition(o.Condition)
-		if err != nil {
-			return false
-		}
-		o.condition.Store(&compiled)
-	}
-	met, _ := o.condition.Load().Holds(subject.Value)
-	return met && o.Rollout.Admits(subject, kind+"/"+name)
+func (o *Offer) admits(name string, subject *target.Subject) bool {
+	return !o.targeted() || subject != nil && subject.Meets(o.test) && o.Rollout.Admits(subject, kind+"/"+name)
 }

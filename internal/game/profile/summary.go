@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/guildhall/guildhall/internal/platform/money"
+
 	"github.com/go-json-experiment/json"
 
 	"github.com/guildhall/guildhall/internal/db"
@@ -24,6 +26,7 @@ type Summary struct {
 	VIPSerial int64           `json:"vipSerial"`
 	Balances  wallet.Balances `json:"balances"`
 	Spent     wallet.Balances `json:"spent"`
+	Paid      money.Money     `json:"paid"`
 }
 
 // Summarise returns a player's summary.

@@ -14,6 +14,7 @@ import (
 // Rollout limits something to the players who meet all that it names. A nil one is for everyone.
 type Rollout struct {
 	Testers    bool     `json:"testers,omitzero" doc:"Only the players in testers/default."`
+	Segment    string   `json:"segment,omitzero" maxLength:"64" format:"segment" doc:"Only the players in this one."`
 	Platforms  []string `json:"platforms,omitzero" maxItems:"20" doc:"Only accounts that were created on one of these, such as ios."`
 	Percent    *float64 `json:"percent,omitzero" minimum:"0" maximum:"100" doc:"Only this share of the players. Raising it keeps those who are in."`
 	Experiment string   `json:"experiment,omitzero" maxLength:"64" format:"experiment" doc:"Only one variant of this experiment, while it runs."`
@@ -24,6 +25,9 @@ type Rollout struct {
 func (s *Service) Check(all *settings.Snapshot, r *Rollout) error {
 	if r == nil {
 		return nil
+	}
+	if err := CheckSegment(all, r.Segment); err != nil && r.Segment != "" {
+		return fault.Under("segment", err)
 	}
 	for i, platform := range r.Platforms {
 		if platform == "" || strings.ContainsAny(platform, ", \t\n") {
@@ -42,7 +46,7 @@ func (r *Rollout) Admits(s *Subject, salt string) bool {
 		return true
 	}
 	played := func(platform string) bool { return strings.EqualFold(platform, gjson.Get(s.facts, "platform").Str) }
-	return (!r.Testers || s.Tester()) &&
+	return (!r.Testers || s.Tester()) && (r.Segment == "" || s.In(r.Segment)) &&
 		(len(r.Platforms) == 0 || slices.ContainsFunc(r.Platforms, played)) &&
 		(r.Percent == nil || float64(experiment.Lot(s.Player, salt)) < *r.Percent/100*experiment.Lots) &&
 		(r.Experiment == "" || s.service.experiments.Variant(s.Settings, r.Experiment, s.Player, s.At) == r.Variant)

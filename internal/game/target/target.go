@@ -8,6 +8,10 @@ import (
 	"reflect"
 	"time"
 
+	"github.com/guildhall/guildhall/internal/ops/action"
+	"github.com/guildhall/guildhall/internal/platform/batch"
+
+	"github.com/go-json-experiment/json"
 	"github.com/tidwall/gjson"
 
 	"github.com/guildhall/guildhall/internal/db"
@@ -24,7 +28,7 @@ import (
 // maxLevel lets a formula multiply a level, which a client chooses.
 const maxLevel = 1_000_000
 
-// player is the variable of that name, without its profile fields. The last five come from player_facts.
+// player is the variable of that name, without its profile fields. From ageDays on they come from player_facts.
 type player struct {
 	ID             id.ID  `json:"id"`
 	Level          int64  `json:"level" minimum:"0" maximum:"1000000"`
@@ -35,6 +39,28 @@ type player struct {
 	Platform       string `json:"platform"`
 	Build          string `json:"build"`
 	DeviceAccounts int64  `json:"deviceAccounts" minimum:"1"`
+	Value          labels `json:"value"`
+}
+
+// labels is what a player is worth. All but the first are, in this order, the fact named paid.
+type labels struct {
+	StartingTier  int64 `json:"startingTier" minimum:"1" maximum:"6"`
+	RFMLevel      int64 `json:"rfmLevel" minimum:"1" maximum:"3"`
+	PurchaseLevel int64 `json:"purchaseLevel" minimum:"0" maximum:"10"`
+	Spend         int64 `json:"spend" minimum:"0"`
+	RecentSpend   int64 `json:"recentSpend" minimum:"0"`
+	HighestPrice  int64 `json:"highestPrice" minimum:"0"`
+	Purchases     int64 `json:"purchases" minimum:"0"`
+	HighSpender   bool  `json:"highSpender"`
+	InDebt        bool  `json:"inDebt"`
+}
+
+func (s *Subject) labels() []byte {
+	tier, _ := s.StartingTier()
+	var paid [8]gjson.Result
+	copy(paid[:], gjson.Get(s.facts, "paid").Array())
+	encoded, _ := json.Marshal(labels{int64(tier), max(paid[0].Int(), 1), paid[1].Int(), paid[2].Int(), paid[3].Int(), paid[4].Int(), paid[5].Int(), paid[6].Bool(), paid[7].Bool()})
+	return encoded
 }
 
 // now is the variable of that name, in the game's time zone.
@@ -47,15 +73,25 @@ type now struct {
 
 // Service targets the players of one game.
 type Service struct {
+	// Count has the size of each segment.
+	Count *action.Action[struct{}, Census]
+
+	segments    *settings.Kind[Segment]
+	tiers       *settings.Kind[StartingTiers]
+	subjects    batch.Group[id.ID, *Subject]
 	frame       game.Frame
 	profiles    *profile.Service
 	builds      *build.Service
 	experiments *experiment.Service
 }
 
-// New returns the service. It declares nothing.
+// New declares segments and starting tiers.
 func New(frame game.Frame, profiles *profile.Service, builds *build.Service, experiments *experiment.Service) *Service {
-	return &Service{frame, profiles, builds, experiments}
+	s := &Service{frame: frame, profiles: profiles, builds: builds, experiments: experiments}
+	s.declareSegments()
+	s.declareTiers()
+	s.declareCensus()
+	return s
 }
 
 // Scope has the variables player and now, and the feature's own.
@@ -123,8 +159,8 @@ func (s *Subject) Value(variable string) string {
 	}
 	if s.encoded == "" {
 		fields := gjson.Get(s.facts, "fields")
-		s.encoded = fmt.Sprintf(`{"id":%q,"level":%d,"vip":%t,"tester":%t,%s`,
-			s.Player, int64(min(max(fields.Get(profile.LevelField).Float(), 0), maxLevel)), fields.Get(profile.VIPField).Time().After(s.At), s.Tester(), s.facts[1:])
+		s.encoded = fmt.Sprintf(`{"id":%q,"level":%d,"vip":%t,"tester":%t,"value":%s,%s`,
+			s.Player, int64(min(max(fields.Get(profile.LevelField).Float(), 0), maxLevel)), fields.Get(profile.VIPField).Time().After(s.At), s.Tester(), s.labels(), s.facts[1:])
 	}
 	return s.encoded
 }

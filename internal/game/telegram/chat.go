@@ -4,6 +4,9 @@ import (
 	"context"
 	"fmt"
 
+	"github.com/guildhall/guildhall/internal/game/payment"
+	"github.com/guildhall/guildhall/internal/provider"
+
 	"github.com/guildhall/guildhall/internal/db"
 	"github.com/guildhall/guildhall/internal/platform/fault"
 	botapi "github.com/guildhall/guildhall/internal/provider/telegram"
@@ -16,12 +19,13 @@ const (
 )
 
 // Authenticate returns an error unless a request to the webhook carries its secret token.
-func (s *Service) Authenticate(secretToken string) error {
+func (s *Service) Authenticate(ctx context.Context, secretToken string) error {
 	if err := s.needBot(); err != nil {
 		return err
 	}
 	if !s.bot.Authentic(secretToken) {
 		s.updates.WithLabelValues("forged").Inc()
+		s.payments.Reject(ctx, payment.Stars, "callback", provider.Rejected(provider.CodeForged, "the secret token is not the webhook's"), nil)
 		return fault.New(fault.Unauthenticated, "wrong_secret_token", "the secret token is not the webhook's")
 	}
 	return nil
@@ -41,6 +45,9 @@ func (s *Service) apply(ctx context.Context, body []byte) (outcome string, err e
 	if err != nil {
 		s.frame.Log.WarnContext(ctx, "an update from Telegram cannot be read", "bytes", len(body))
 		return "unreadable", nil //nolint:nilerr // It would come back the same.
+	}
+	if taken, err := s.trade(ctx, update); taken {
+		return "payment", err
 	}
 	consent, ok := update.Consent()
 	if !ok {

@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/guildhall/guildhall/internal/game/payment"
+
 	"github.com/prometheus/client_golang/prometheus"
 
 	"github.com/guildhall/guildhall/internal/db"
@@ -34,6 +36,7 @@ type Rules struct {
 type Service struct {
 	frame     game.Frame
 	templates *phrase.Templates
+	payments  *payment.Service
 	// bot is nil in a game that has no token.
 	bot        *botapi.Bot
 	webhookURL string
@@ -44,12 +47,12 @@ type Service struct {
 }
 
 // New declares the feature. It comes after the identities, through which its chats are found and erased.
-func New(frame game.Frame, templates *phrase.Templates, bot *botapi.Bot, webhookURL string) *Service {
+func New(frame game.Frame, templates *phrase.Templates, payments *payment.Service, bot *botapi.Bot, webhookURL string) *Service {
 	s := &Service{
-		frame: frame, templates: templates, bot: bot, webhookURL: webhookURL,
+		frame: frame, templates: templates, payments: payments, bot: bot, webhookURL: webhookURL,
 		messages: frame.Metrics.NewCounterVec(prometheus.CounterOpts{Name: "telegram_messages_total", Help: "The bot's messages, by outcome."}, []string{"outcome"}),
 		updates: frame.Metrics.NewCounterVec(prometheus.CounterOpts{
-			Name: "telegram_updates_total", Help: "Requests to Telegram's webhook, by outcome: started, stopped, stale, ignored, unreadable or forged.",
+			Name: "telegram_updates_total", Help: "Requests to Telegram's webhook, by outcome: started, stopped, payment, stale, ignored, unreadable or forged.",
 		}, []string{"outcome"}),
 		rules: settings.Declare(frame.Settings, settings.Spec[Rules]{
 			Kind: "telegram", Summary: "How fast the Telegram bot writes, and how long outcomes are kept", Single: true,

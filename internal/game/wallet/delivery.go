@@ -75,6 +75,8 @@ func (s *Service) Acknowledge(ctx context.Context, tx *pg.Tx, receipts []Receipt
 	}
 	if len(culprits) > 0 {
 		return culprits
+	} else if s.Acknowledged != nil {
+		return s.Acknowledged(ctx, tx, batch.Column(rows, func(row db.DeliveriesAcknowledgeRow) string { return row.Source }))
 	}
 	return nil
 }

@@ -82,6 +82,38 @@ func (b *Book) Make(move Move) (Balances, error) {
 	return b.enter(move, b.service.heldByClient)
 }
 
+// Has reports whether one of the players whom the book was opened for exists.
+func (b *Book) Has(player id.ID) bool {
+	_, exists := slices.BinarySearchFunc(b.players, player, id.Compare)
+	return exists
+}
+
+// TakeBack makes as much of a fresh move's charge as the wallet holds, also in a pause, and returns the rest.
+// Goods that the client holds become a negative delivery.
+func (b *Book) TakeBack(move Move) (short []Amount) {
+	if !b.Has(move.Player) {
+		return move.Charge
+	}
+	var booked, delivered []Amount
+	after := Balances{}
+	for _, owed := range move.Charge {
+		if b.service.heldByClient(owed.Resource) {
+			delivered = append(delivered, Amount{owed.Resource, -owed.Amount})
+			continue
+		}
+		balance := b.balances[holding{move.Player, owed.Resource}]
+		taken := min(owed.Amount, balance)
+		if taken > 0 {
+			after[owed.Resource], booked = balance-taken, append(booked, Amount{owed.Resource, -taken})
+		}
+		if taken < owed.Amount {
+			short = append(short, Amount{owed.Resource, owed.Amount - taken})
+		}
+	}
+	b.write(move, booked, delivered, after)
+	return short
+}
+
 // Afford returns why a charge of resources that the book was opened for would be refused.
 func (b *Book) Afford(player id.ID, price []Amount) error {
 	for _, part := range price {
@@ -158,7 +190,7 @@ func (s *Service) Open(ctx context.Context, tx *pg.Tx, moves []Move) (*Book, err
 }
 
 func (b *Book) enter(move Move, heldByClient func(string) bool) (Balances, error) {
-	if _, exists := slices.BinarySearchFunc(b.players, move.Player, id.Compare); !exists {
+	if !b.Has(move.Player) {
 		return nil, player.NotFound(move.Player)
 	}
 	repeated := b.used[cause{move.Player, move.Source}]

@@ -46,6 +46,8 @@ type Amount struct {
 type Service struct {
 	// Spendings has an event for each spend by a client, while anyone subscribes.
 	Spendings *jobs.Topic[Purchase]
+	// Acknowledged, if set, hears of the sources of deliveries, in the transaction of the save that takes them in.
+	Acknowledged func(ctx context.Context, tx *pg.Tx, sources []string) error
 
 	frame     game.Frame
 	players   *player.Service

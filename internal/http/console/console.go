@@ -8,6 +8,9 @@ import (
 	"strings"
 	"time"
 
+	"github.com/guildhall/guildhall/internal/game/payment"
+	"github.com/guildhall/guildhall/internal/game/target"
+
 	"github.com/danielgtaylor/huma/v2/adapters/humago"
 
 	"github.com/guildhall/guildhall/internal/game"
@@ -42,6 +45,8 @@ type Parts struct {
 	Experiments *experiment.Service
 	Activities  *activity.Service
 	Minigames   *minigame.Service
+	Payments    *payment.Service
+	Targets     *target.Service
 }
 
 // Console is one game's pages.
@@ -93,6 +98,9 @@ func New(parts Parts) *Console {
 		{"letter", "POST /mail/write", 0, (*visit).writeLetter},
 		{"activities", "GET /activities", 0, (*visit).activities},
 		{"minigames", "GET /minigames", 0, (*visit).minigames},
+		{"payments", "GET /payments", 0, (*visit).payments},
+		{"catalogue", "GET /catalogue", slow, (*visit).catalogue},
+		{"segments", "GET /segments", 0, (*visit).segments},
 		{"rewards", "GET /rewards", 0, (*visit).rewards},
 		{"funnel", "GET /funnel", slow, (*visit).funnel},
 		{"experiments", "GET /experiments", 0, (*visit).experiments},

@@ -9,6 +9,9 @@ import (
 	"strings"
 	"time"
 
+	"github.com/guildhall/guildhall/internal/game/payment"
+	"github.com/guildhall/guildhall/internal/platform/money"
+
 	"github.com/dustin/go-humanize"
 
 	"github.com/guildhall/guildhall/internal/http/console/chart"
@@ -22,6 +25,7 @@ const mostConcerns = 99
 type dashboard struct {
 	stats.Overview
 	recent   stats.Recent
+	revenue  payment.Revenue
 	concerns []concern
 	days     int
 	today    time.Time
@@ -54,6 +58,9 @@ func (v *visit) home() error {
 	}
 	if !v.live() {
 		if d.Overview, err = run(v, v.Stats.Overview, stats.Span{Days: d.days}); err != nil {
+			return err
+		}
+		if d.revenue, err = run(v, v.Payments.Revenue, stats.Span{Days: d.days}); err != nil {
 			return err
 		}
 		d.breakdown = d.Retention[max(1, slices.IndexFunc(d.Retention, func(b stats.Breakdown) bool { return b.Dimension == query.Get("by") }))]
@@ -93,6 +100,7 @@ func (v *visit) concerns() (found []concern, err error) {
 		{"approvals", "waiting approval", "warn", []string{"state:eq:pending"}},
 		{"withheld-grants", "frozen grant", "warn", []string{"state:eq:frozen"}},
 		{"held-prizes", "held prize", "warn", nil},
+		{"parked-payments", "undelivered payment", "warn", nil},
 		{"pauses", "pause", "warn", nil},
 	} {
 		if !v.mayRead(source.table) {
@@ -143,6 +151,33 @@ func (d *dashboard) playersChart() chart.Chart {
 	return chart.Of(chart.Lines, d.Players, func(day stats.PlayerDay) (string, []float64) {
 		return shortDay(day.Day), []float64{float64(day.Active), float64(day.New)}
 	}, "Active", "New")
+}
+
+func (d *dashboard) money(amount int64) money.Money {
+	return money.Money{Amount: amount, Currency: d.revenue.Currency}
+}
+
+func (d *dashboard) lastRevenue() payment.RevenueDay { return d.revenue.Days[len(d.revenue.Days)-1] }
+
+func (d *dashboard) unrated() (payments int64) {
+	for _, day := range d.revenue.Days {
+		payments += day.Unrated
+	}
+	return payments
+}
+
+func (d *dashboard) revenueChart() chart.Chart {
+	return chart.Of(chart.Lines, d.revenue.Days, func(day payment.RevenueDay) (string, []float64) {
+		revenue, _ := d.money(day.Revenue).Major().Float64()
+		return shortDay(day.Day), []float64{revenue}
+	}, "Revenue, "+d.revenue.Currency)
+}
+
+func (d *dashboard) payersChart() chart.Chart {
+	return chart.Of(chart.Lines, d.revenue.Days, func(day payment.RevenueDay) (string, []float64) {
+		each, _ := d.money(day.ARPPU).Major().Float64()
+		return shortDay(day.Day), []float64{float64(day.Payers), each}
+	}, "Payers", "ARPPU, "+d.revenue.Currency)
 }
 
 func retentionChart(cohorts []stats.Cohort) chart.Chart {

@@ -45,6 +45,15 @@ func (v *visit) offerAudience() error {
 }
 
 func (v *visit) readAudience() error {
+	if segment := v.r.PostForm.Get("segment"); segment != "" {
+		ctx, cancel := v.within(v.Mail.ListSegment.Spec)
+		defer cancel()
+		list, err := v.Mail.ListSegment.Run(ctx, v.actor, mail.SegmentRef{Segment: strings.ToValidUTF8(segment, "")})
+		if err != nil {
+			return err
+		}
+		return v.redirect("/mail/write?list=" + list.ID.String())
+	}
 	pasted := v.r.PostForm.Get("ids")
 	upload, name, release := v.uploaded()
 	defer release()

@@ -54,6 +54,9 @@ func (c *Console) menu(actor staff.Actor) Menu {
 	offer(table.LiveOps, c.Rewards.Overview.Allows(actor), "Rewards", "/rewards")
 	offer(table.LiveOps, c.Events.Funnel.Allows(actor), "Funnel", "/funnel")
 	offer(table.LiveOps, c.Experiments.Compare.Allows(actor), "Experiments", "/experiments")
+	offer(table.LiveOps, c.Targets.Count.Allows(actor), "Segments", "/segments")
+	offer(table.Payments, c.Payments.Trace.Allows(actor), "Trace a payment", "/payments")
+	offer(table.Payments, c.Payments.Compare.Allows(actor), "Catalogue", "/catalogue")
 	offer(table.System, c.Backlog.Allows(actor), "Jobs", "/jobs")
 	for _, spec := range c.tablesByProminence(actor) {
 		offer(spec.Section, spec.Section != "", form.Title(spec.Name), "/tables/"+spec.Name)
@@ -63,7 +66,7 @@ func (c *Console) menu(actor staff.Actor) Menu {
 	offer(table.System, true, "All tables and actions", "/all")
 
 	menu := Menu{Role: actor.Role}
-	for _, section := range []table.Section{"", table.Players, table.LiveOps, table.System, table.Access} {
+	for _, section := range []table.Section{"", table.Players, table.LiveOps, table.Payments, table.System, table.Access} {
 		if len(items[section]) > 0 {
 			menu.Sections = append(menu.Sections, MenuSection{string(section), items[section]})
 		}

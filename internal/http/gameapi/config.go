@@ -4,6 +4,8 @@ import (
 	"net/http"
 	"time"
 
+	"github.com/guildhall/guildhall/internal/game/target"
+
 	"github.com/guildhall/guildhall/internal/game/build"
 	"github.com/guildhall/guildhall/internal/http/web"
 	"github.com/guildhall/guildhall/internal/platform/input"
@@ -26,13 +28,20 @@ type configParams struct {
 	Known string `header:"If-None-Match" doc:"The ETag of the reply that you have. If it still holds, the answer is a 304."`
 }
 
-type configRoutes struct{ builds *build.Service }
+type configRoutes struct {
+	builds  *build.Service
+	targets *target.Service
+}
 
 func (r configRoutes) register(a *api) {
 	web.Handle(a, web.Route{
 		Name: "get-config", Method: http.MethodGet, Path: "/v1/config", Tag: "Builds", Summary: "Read the client configuration of your build", AnyBuild: true,
 	}, func(c *call, _ *configParams) (reply ClientConfig, _ error) {
-		config, err := r.builds.Config(c.Caller.Player, c.Caller.Client())
+		sets, err := r.targets.Sets(c, c.Caller.Player)
+		if err != nil {
+			return reply, err
+		}
+		config, err := r.builds.Config(c.Caller.Player, c.Caller.Client(), sets)
 		if err != nil || c.Tag(config.Tag) {
 			return reply, err
 		}

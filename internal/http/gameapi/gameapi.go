@@ -7,6 +7,9 @@ import (
 	"net/http"
 	"time"
 
+	"github.com/guildhall/guildhall/internal/game/payment"
+	"github.com/guildhall/guildhall/internal/game/target"
+
 	"github.com/danielgtaylor/huma/v2"
 
 	"github.com/guildhall/guildhall/internal/game/activity"
@@ -58,6 +61,8 @@ type Features struct {
 	Activities   *activity.Service
 	Offers       *offer.Service
 	Minigames    *minigame.Service
+	Payments     *payment.Service
+	Targets      *target.Service
 }
 
 type (
@@ -94,7 +99,7 @@ func Register(adapter huma.Adapter, gate *web.Gate, f Features) *huma.OpenAPI {
 	identityRoutes{f.Identities}.register(a)
 	privacyRoutes{f.Players}.register(a)
 	banRoutes{f.Bans}.register(a)
-	configRoutes{f.Builds}.register(a)
+	configRoutes{f.Builds, f.Targets}.register(a)
 	saveRoutes{f.Saves}.register(a)
 	walletRoutes{f.Wallets}.register(a)
 	inboxRoutes{f.Inboxes}.register(a)
@@ -108,6 +113,7 @@ func Register(adapter huma.Adapter, gate *web.Gate, f Features) *huma.OpenAPI {
 	activityRoutes{f.Activities, f.Clock}.register(a)
 	offerRoutes{f.Offers}.register(a)
 	minigameRoutes{f.Minigames}.register(a)
+	paymentRoutes{f.Payments}.register(a)
 	return a.Document()
 }
 

@@ -4,6 +4,8 @@ import (
 	"net/http"
 	"time"
 
+	"github.com/guildhall/guildhall/internal/platform/money"
+
 	"github.com/guildhall/guildhall/internal/game/identity"
 	"github.com/guildhall/guildhall/internal/game/profile"
 	"github.com/guildhall/guildhall/internal/http/web"
@@ -61,6 +63,7 @@ type AccountSummary struct {
 	VIPSerial int64                `json:"vipSerial,omitzero"`
 	Balances  map[string]int64     `json:"balances"`
 	Spent     map[string]int64     `json:"spent" doc:"How much of each resource it has spent in all."`
+	Paid      money.Money          `json:"paid,omitzero" doc:"The real money that it has paid."`
 }
 
 // LinkResult answers a link or a recovery.
@@ -137,7 +140,7 @@ func summaryOf(s *profile.Summary) *AccountSummary {
 	if s == nil {
 		return nil
 	}
-	return &AccountSummary{s.ID, s.Nickname, s.CreatedAt.UTC(), inUTC(s.SavedAt), s.Fields, s.VIPSerial, s.Balances, s.Spent}
+	return &AccountSummary{s.ID, s.Nickname, s.CreatedAt.UTC(), inUTC(s.SavedAt), s.Fields, s.VIPSerial, s.Balances, s.Spent, s.Paid}
 }
 
 func inUTC(t *time.Time) *time.Time {

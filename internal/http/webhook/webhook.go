@@ -6,31 +6,40 @@ import (
 	"net/http"
 	"net/url"
 
+	"github.com/guildhall/guildhall/internal/game/payment"
+
 	"github.com/danielgtaylor/huma/v2"
 
 	"github.com/guildhall/guildhall/internal/game/telegram"
 	"github.com/guildhall/guildhall/internal/http/web"
 )
 
-const telegramPath = "/v1/webhooks/telegram"
+const root = "/v1/webhooks/"
 
 type telegramHeaders struct {
 	Secret string `header:"X-Telegram-Bot-Api-Secret-Token"`
 }
 
-// TelegramURL returns where Telegram reaches a game.
-func TelegramURL(origin, game string) string {
-	return origin + telegramPath + "?game=" + url.QueryEscape(game)
+type channelHeaders struct {
+	Authorization string `header:"Authorization"`
+}
+
+// URL returns where a service reaches a game, which need not be named if it is the only one.
+func URL(origin, service, game string) string {
+	if game == "" {
+		return origin + root + service
+	}
+	return origin + root + service + "?game=" + url.QueryEscape(game)
 }
 
 // Register adds the routes to the adapter. Each is public, and checks its service's own proof.
-func Register(adapter huma.Adapter, gate *web.Gate, bot *telegram.Service) {
+func Register(adapter huma.Adapter, gate *web.Gate, bot *telegram.Service, payments *payment.Service) {
 	a := web.NewAPI[web.Caller](adapter, gate, web.Options{Title: "Guildhall webhooks"}, nil)
 	web.Handle(a, web.Route{
-		Name: "telegram-webhook", Method: http.MethodPost, Path: telegramPath, Tag: "Webhooks", Summary: "Take an update from Telegram",
+		Name: "telegram-webhook", Method: http.MethodPost, Path: root + "telegram", Tag: "Webhooks", Summary: "Take an update from Telegram",
 		Public: true, MaxBody: 1 << 20,
 	}, func(c *web.Call[web.Caller], headers *telegramHeaders) (web.None, error) {
-		if err := bot.Authenticate(headers.Secret); err != nil {
+		if err := bot.Authenticate(c, headers.Secret); err != nil {
 			return web.None{}, err
 		}
 		body, err := c.Body()
@@ -39,4 +48,16 @@ func Register(adapter huma.Adapter, gate *web.Gate, bot *telegram.Service) {
 		}
 		return web.None{}, bot.Receive(c, body)
 	})
+	for _, channel := range []string{payment.AppStore, payment.GooglePlay, payment.Paygate} {
+		web.Handle(a, web.Route{
+			Name: channel + "-webhook", Method: http.MethodPost, Path: root + channel, Tag: "Webhooks", Summary: "Take a payment channel's callback",
+			Public: true, Logged: true, MaxBody: 256 << 10,
+		}, func(c *web.Call[web.Caller], headers *channelHeaders) ([]byte, error) {
+			body, err := c.Body()
+			if err != nil {
+				return nil, err
+			}
+			return []byte("success"), payments.Callback(c, channel, http.Header{"Authorization": {headers.Authorization}}, body)
+		})
+	}
 }

@@ -22,10 +22,11 @@ type Section string
 
 // The sections. A table without one is listed only among all tables.
 const (
-	Players Section = "Players"
-	LiveOps Section = "Live operations"
-	System  Section = "System"
-	Access  Section = "Access"
+	Players  Section = "Players"
+	LiveOps  Section = "Live operations"
+	Payments Section = "Payments"
+	System   Section = "System"
+	Access   Section = "Access"
 )
 
 // Spec describes a table.
