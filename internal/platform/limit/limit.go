@@ -49,6 +49,8 @@ type Limiter struct {
 type charge struct {
 	key       Key
 	cost, per time.Duration
+	// dry asks for the wait, and counts nothing.
+	dry bool
 }
 
 // New returns a limiter that multiplies every rule's requests by factor. Given a Redis client, it
@@ -70,7 +72,14 @@ func (l *Limiter) Take(key Key, rule Rule) (wait time.Duration) { return l.TakeM
 
 // TakeMany is Take for several requests, all or none.
 func (l *Limiter) TakeMany(key Key, rule Rule, requests int) (wait time.Duration) {
-	c := charge{key: key, per: rule.Per, cost: time.Duration(float64(rule.Per) / max(float64(rule.Requests)*l.factor/float64(requests), 1))}
+	return l.ask(key, rule, requests, false)
+}
+
+// Peek returns what Take would, and counts nothing. It is for a limit on failures alone.
+func (l *Limiter) Peek(key Key, rule Rule) (wait time.Duration) { return l.ask(key, rule, 1, true) }
+
+func (l *Limiter) ask(key Key, rule Rule, requests int, dry bool) (wait time.Duration) {
+	c := charge{key: key, dry: dry, per: rule.Per, cost: time.Duration(float64(rule.Per) / max(float64(rule.Requests)*l.factor/float64(requests), 1))}
 	now := l.elapsed()
 	// This process's count is a part of the shared one, so it can refuse alone, and stands if Redis fails.
 	wait, shortened := l.local.take(c, now)

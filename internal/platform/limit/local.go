@@ -53,7 +53,9 @@ func (l *local) take(c charge, now time.Duration) (wait time.Duration, shortened
 		s.wholeAt[hash] = wholeAt - c.cost
 		return wait, debt > c.per
 	}
-	s.wholeAt[hash] = wholeAt
+	if !c.dry {
+		s.wholeAt[hash] = wholeAt
+	}
 	return 0, false
 }
 

@@ -16,11 +16,11 @@ var takeScript = redis.NewScript(`
 local time = redis.call('TIME')
 local now, waits = time[1] * 1000000 + time[2], {}
 for i, key in ipairs(KEYS) do
-  local cost, per = tonumber(ARGV[2 * i - 1]), tonumber(ARGV[2 * i])
+  local cost, per = tonumber(ARGV[3 * i - 2]), tonumber(ARGV[3 * i - 1])
   local debt = math.min(math.max((tonumber(redis.call('GET', key)) or 0) - now, 0), per)
   waits[i] = math.max(debt + cost - per, 0)
-  if waits[i] == 0 then debt = debt + cost end
-  redis.call('SET', key, string.format('%.0f', now + debt), 'PX', math.floor(debt / 1000) + 1)
+  if waits[i] == 0 and ARGV[3 * i] == '0' then debt = debt + cost end
+  if debt > 0 then redis.call('SET', key, string.format('%.0f', now + debt), 'PX', math.floor(debt / 1000) + 1) end
 end
 return waits`)
 
@@ -44,10 +44,10 @@ func (s *shared) take(c charge) (wait time.Duration) {
 
 // takeAll never fails, since a failed batch would be run again and counted twice.
 func (s *shared) takeAll(ctx context.Context, charges []charge) ([]batch.Result[time.Duration], error) {
-	keys, arguments := make([]string, len(charges)), make([]any, 0, 2*len(charges))
+	keys, arguments := make([]string, len(charges)), make([]any, 0, 3*len(charges))
 	for i, c := range charges {
 		keys[i] = s.redis.Key("limit:" + c.key.Action + ":" + hex.EncodeToString(c.key.Caller[:]))
-		arguments = append(arguments, c.cost.Microseconds(), c.per.Microseconds())
+		arguments = append(arguments, c.cost.Microseconds(), c.per.Microseconds(), c.dry)
 	}
 	results := make([]batch.Result[time.Duration], len(charges))
 	_ = rds.Do(ctx, s.redis, "limits", func(ctx context.Context, r *redis.Client) error {

@@ -25,6 +25,18 @@ func TestOnlyFloodGuardsStayOutOfRedis(t *testing.T) {
 	}
 }
 
+func TestPeekCountsNothingAndSeesOtherProcesses(t *testing.T) {
+	t.Parallel()
+	server := redistest.Start(t)
+	first, second := New(1, server.Open("game")), New(1, server.Open("game"))
+	for range 10 {
+		require.Zero(t, first.Peek(Key{}, hourly))
+	}
+	assert.Equal(t, 6, admitted(first.Take, Key{}, hourly))
+	assert.Positive(t, first.Peek(Key{}, hourly))
+	assert.Positive(t, second.Peek(Key{}, hourly))
+}
+
 func TestGamesCountApart(t *testing.T) {
 	t.Parallel()
 	server := redistest.Start(t)
