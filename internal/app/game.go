@@ -19,6 +19,7 @@ import (
 	"github.com/guildhall/guildhall/internal/game/bot"
 	"github.com/guildhall/guildhall/internal/game/build"
 	"github.com/guildhall/guildhall/internal/game/chat"
+	"github.com/guildhall/guildhall/internal/game/coupon"
 	"github.com/guildhall/guildhall/internal/game/event"
 	"github.com/guildhall/guildhall/internal/game/experiment"
 	"github.com/guildhall/guildhall/internal/game/feed"
@@ -241,6 +242,7 @@ func (g *Game) buildFeatures(ctx context.Context) (err error) {
 	}, ranks)
 	f.Offers, f.Minigames = offer.New(g.Frame, f.Wallets, targets), minigame.New(g.Frame, f.Wallets, f.Inboxes)
 	kinds.Declare(g.Frame, f.Minigames)
+	f.Coupons = coupon.New(g.Frame, f.Wallets, xClient(g.config.X, g.dialer))
 	f.Social = social.New(g.Frame, f.Players, f.Inboxes)
 	f.Chat, f.Presence = chat.New(g.Frame, f.Players, f.Social), presence.New(g.Frame, g.fleet)
 	g.Templates = phrase.New(g.Frame)

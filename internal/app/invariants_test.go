@@ -48,6 +48,9 @@ func TestEveryInvariantCanFail(t *testing.T) {
 		"groupBuy":{"size":2,"window":"99h","price":[{"resource":"hats","amount":1}],"rewards":[{"resource":"gems","amount":1}]}}`)
 	players[2].Keyed().Post("/v1/offers/o/buy", "").OK()
 	players[2].Keyed().Post("/v1/minigames/m/play", "{}").OK()
+	g.Set("coupon/c", `{"rewards":[{"resource":"hats","amount":1}]}`)
+	g.Ops.Post("/ops/v1/coupons/c/import", "CODE01\nCODE02").OK()
+	players[2].Keyed().Post("/v1/coupons/redeem", `{"code":"CODE01"}`).OK()
 	g.Advance("24h")
 	g.RunJob("stats.roll-up")
 	g.RunJob("leaderboards.settle")
@@ -78,6 +81,10 @@ func TestEveryInvariantCanFail(t *testing.T) {
 		`UPDATE activity_bots SET steps = 1`:                                                          "every step of a bot is logged once",
 		`UPDATE offers SET sold = 2`:                                                                  "every offer counts its sales",
 		`UPDATE offer_sales SET id = player_id`:                                                       "every sale, and nothing else, is delivered",
+		`UPDATE coupons SET redeemed = 2`:                                                             "every coupon counts its redemptions",
+		`UPDATE coupon_codes SET state = 'unused'`:                                                    "every single-use code that is spent has one redemption",
+		`UPDATE coupon_redemptions SET id = player_id`:                                                "every redemption, and nothing else, is delivered",
+		`UPDATE coupon_codes SET state = 'reserved' WHERE state = 'unused'`:                           "every code that is sent on X is reserved for its person",
 		`UPDATE minigame_plays SET price = '[]'`:                                                      "mini-games have paid what they have recorded",
 		`UPDATE minigame_plays SET rewards = price`:                                                   "mini-games have paid what they have recorded",
 		`UPDATE buying_groups SET state = 'refunded'`:                                                 "every member of a buying group gets the goods or a refund, once",

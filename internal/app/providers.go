@@ -15,6 +15,7 @@ import (
 	"github.com/guildhall/guildhall/internal/provider/idtoken"
 	botapi "github.com/guildhall/guildhall/internal/provider/telegram"
 	"github.com/guildhall/guildhall/internal/provider/wechat"
+	"github.com/guildhall/guildhall/internal/provider/x"
 )
 
 // identityProviders returns the verifier of each configured identity type.
@@ -54,6 +55,13 @@ func pushProviders(c config.Game, dialer *egress.Dialer) map[string]provider.Pus
 		pushers["fcm"] = fcm.New(*c.Push.FCM, client("fcm"), client("fcm/token"))
 	}
 	return pushers
+}
+
+func xClient(c *config.X, dialer *egress.Dialer) *x.Client {
+	if c == nil {
+		return nil
+	}
+	return x.New(*c, dialer.Client("x"))
 }
 
 // buildTelegram declares the bot's messages, which wait for a token if there is none.

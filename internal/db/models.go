@@ -173,6 +173,12 @@ type ChatReport struct {
 	CreatedAt  time.Time
 }
 
+type Coupon struct {
+	Name     string
+	Total    *int64
+	Redeemed int64
+}
+
 type EventHour struct {
 	Hour    time.Time
 	Type    string
@@ -378,4 +384,27 @@ type Upload struct {
 	Size       int64
 	UploaderID id.ID
 	Uploader   string
+}
+
+type XCampaign struct {
+	Name        string
+	Post        string
+	SinceID     string
+	RepostsPage string
+	ReadAt      *time.Time
+	Problem     string
+}
+
+type XEntry struct {
+	ID        int64
+	Campaign  string
+	UserID    string
+	Mentioned bool
+	Reposted  bool
+	State     string
+	Code      *string
+	Doubted   bool
+	Attempts  int32
+	TriedAt   *time.Time
+	Detail    string
 }

@@ -46,6 +46,7 @@ func (g *Game) Career(text string) (p, friend Player) {
 	g.careerRewards(p, text)
 	g.careerActivity(p, friend, text)
 	g.careerMinigames(p, friend)
+	g.careerCoupons(p)
 	p.Keyed().Post("/v1/wallet/spend", `{"price":[{"resource":"pearls","amount":2}]}`).OK()
 
 	const save = `{"entries":[{"key":"hero","value":{"level":%d,"motto":%q,"vip":"2030-01-01T00:00:00Z","diary":%q},"timestamp":%d,"deliveries":%s}]}`

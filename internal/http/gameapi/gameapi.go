@@ -13,6 +13,7 @@ import (
 	"github.com/guildhall/guildhall/internal/game/ban"
 	"github.com/guildhall/guildhall/internal/game/build"
 	"github.com/guildhall/guildhall/internal/game/chat"
+	"github.com/guildhall/guildhall/internal/game/coupon"
 	"github.com/guildhall/guildhall/internal/game/event"
 	"github.com/guildhall/guildhall/internal/game/identity"
 	"github.com/guildhall/guildhall/internal/game/inbox"
@@ -57,6 +58,7 @@ type Features struct {
 	Quests       *quest.Service
 	Activities   *activity.Service
 	Offers       *offer.Service
+	Coupons      *coupon.Service
 	Minigames    *minigame.Service
 }
 
@@ -107,6 +109,7 @@ func Register(adapter huma.Adapter, gate *web.Gate, f Features) *huma.OpenAPI {
 	questRoutes{f.Quests}.register(a)
 	activityRoutes{f.Activities, f.Clock}.register(a)
 	offerRoutes{f.Offers}.register(a)
+	couponRoutes{f.Coupons}.register(a)
 	minigameRoutes{f.Minigames}.register(a)
 	return a.Document()
 }

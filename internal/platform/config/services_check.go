@@ -61,6 +61,9 @@ func (g Game) checkServices() (err error) {
 			return fault.Field(field+".login", "%s is listed twice; a person has one role in a game", member.Login)
 		}
 	}
+	if err := g.X.check(); err != nil {
+		return fault.Under("x", err)
+	}
 	for i, channel := range g.Channels {
 		if err := channel.check(g.Channels[:i]); err != nil {
 			return fault.Under(fault.Item("channels", i), err)

@@ -17,6 +17,7 @@ type serviceVariables struct {
 	filesURL     string
 	envelopeKeys string
 	identities   identityVariables
+	x            X
 	apns         APNs
 	fcm          FCM
 }
@@ -34,6 +35,7 @@ func (v *serviceVariables) byName() map[string]*string {
 		"FACEBOOK_APP_ID": &v.identities.facebook.AppID, "FACEBOOK_APP_SECRET": &v.identities.facebook.AppSecret,
 		"WECHAT_APP_ID": &v.identities.weChat.AppID, "WECHAT_APP_SECRET": &v.identities.weChat.AppSecret,
 		"TELEGRAM_BOT_TOKEN": &v.identities.telegram.BotToken, "TELEGRAM_WEBHOOK_SECRET": &v.identities.telegram.WebhookSecret,
+		"X_USER_ID": &v.x.UserID, "X_CLIENT_ID": &v.x.ClientID, "X_CLIENT_SECRET": &v.x.ClientSecret, "X_REFRESH_TOKEN": &v.x.RefreshToken,
 		"APNS_TEAM_ID": &v.apns.TeamID, "APNS_KEY_ID": &v.apns.KeyID, "APNS_KEY_FILE": &v.apns.KeyFile, "APNS_KEY": &v.apns.Key,
 		"APNS_BUNDLE_ID": &v.apns.BundleID, "FCM_CREDENTIALS_FILE": &v.fcm.CredentialsFile, "FCM_CREDENTIALS": &v.fcm.Credentials,
 	}
@@ -78,6 +80,9 @@ func (e Env) ApplyServices(game *Game) error {
 		game.EnvelopeKeys = list(v.envelopeKeys)
 	}
 	v.identities.applyTo(&game.Identities)
+	if v.x != (X{}) {
+		game.X = &v.x
+	}
 	if v.apns != (APNs{}) {
 		game.Push.APNs = &v.apns
 	}
@@ -111,6 +116,9 @@ func (g *Game) secrets() []*string {
 	}
 	if g.Redis != nil {
 		secrets = append(secrets, &g.Redis.URL)
+	}
+	if g.X != nil {
+		secrets = append(secrets, &g.X.ClientSecret, &g.X.RefreshToken)
 	}
 	if s3 := g.Files.S3; s3 != nil {
 		secrets = append(secrets, &s3.AccessKey, &s3.SecretKey)

@@ -1,0 +1,4 @@
+title: Welcome gift
+code: WELCOME
+rewards: [{ resource: coins, amount: 500 }]
+total: 10000
