@@ -12,7 +12,7 @@ import (
 )
 
 func TestEveryInvariantCanFail(t *testing.T) {
-	g := apptest.New(t)
+	g := apptest.New(t, apptest.WithTelegram)
 	g.Set("resource/gems", `{}`)
 	g.Set("leaderboard/b", `{"reset":"@daily","rewards":[{"fromRank":1,"toRank":2,"rewards":[{"resource":"gems","amount":5}]}]}`)
 	players := g.Players(3)
@@ -48,8 +48,15 @@ func TestEveryInvariantCanFail(t *testing.T) {
 		"groupBuy":{"size":2,"window":"99h","price":[{"resource":"hats","amount":1}],"rewards":[{"resource":"gems","amount":1}]}}`)
 	players[2].Keyed().Post("/v1/offers/o/buy", "").OK()
 	players[2].Keyed().Post("/v1/minigames/m/play", "{}").OK()
+	g.Set("coupon/c", `{"rewards":[{"resource":"hats","amount":1}]}`)
+	g.Ops.Post("/ops/v1/coupons/c/import", "CODE01\nCODE02").OK()
+	players[2].Keyed().Post("/v1/coupons/redeem", `{"code":"CODE01"}`).OK()
+	g.Set("payments/default", `{"currency":"XTR"}`)
+	g.Set("product/p", `{"prices":{"XTR":5},"rewards":[{"resource":"hats","amount":1}]}`)
+	g.PayStars(players[2], "p", "7")
 	g.Advance("24h")
 	g.RunJob("stats.roll-up")
+	g.RunJob("values.label")
 	g.RunJob("leaderboards.settle")
 	g.RunJob("activities.settle")
 	players[0].Post("/v1/inbox/claim-all", "").Has("items.#", "1")
@@ -78,9 +85,17 @@ func TestEveryInvariantCanFail(t *testing.T) {
 		`UPDATE activity_bots SET steps = 1`:                                                          "every step of a bot is logged once",
 		`UPDATE offers SET sold = 2`:                                                                  "every offer counts its sales",
 		`UPDATE offer_sales SET id = player_id`:                                                       "every sale, and nothing else, is delivered",
+		`UPDATE coupons SET redeemed = 2`:                                                             "every coupon counts its redemptions",
+		`UPDATE coupon_codes SET state = 'unused'`:                                                    "every single-use code that is spent has one redemption",
+		`UPDATE coupon_redemptions SET id = player_id`:                                                "every redemption, and nothing else, is delivered",
+		`UPDATE coupon_codes SET state = 'reserved' WHERE state = 'unused'`:                           "every code that is sent on X is reserved for its person",
 		`UPDATE minigame_plays SET price = '[]'`:                                                      "mini-games have paid what they have recorded",
 		`UPDATE minigame_plays SET rewards = price`:                                                   "mini-games have paid what they have recorded",
 		`UPDATE buying_groups SET state = 'refunded'`:                                                 "every member of a buying group gets the goods or a refund, once",
+		`UPDATE orders SET state = 'pending'`:                                                         "every order's state follows from its payment",
+		`UPDATE transactions SET quantity = 2`:                                                        "every payment's goods are delivered once, less its refunds",
+		`UPDATE stats_revenue SET revenue = 6`:                                                        "each day's revenue is the sum of its payments",
+		`DELETE FROM player_values`:                                                                   "every player's spend is the sum of their payments",
 		`DELETE FROM devices`:                                                                         "every player has a device",
 		`UPDATE devices SET via = 'apple'`:                                                            "links are one level deep",
 		`UPDATE devices SET home_id = player_id`:                                                      "links are one level deep",

@@ -13,6 +13,7 @@ import (
 	"github.com/guildhall/guildhall/internal/provider/idtoken"
 	botapi "github.com/guildhall/guildhall/internal/provider/telegram"
 	"github.com/guildhall/guildhall/internal/provider/wechat"
+	"github.com/guildhall/guildhall/internal/provider/x"
 )
 
 // identityProviders returns the verifier of each configured identity type.
@@ -52,6 +53,13 @@ func pushProviders(c config.Game, dialer *egress.Dialer) map[string]provider.Pus
 		pushers["fcm"] = fcm.New(*c.Push.FCM, client("fcm"), client("fcm/token"))
 	}
 	return pushers
+}
+
+func xClient(c *config.X, dialer *egress.Dialer) *x.Client {
+	if c == nil {
+		return nil
+	}
+	return x.New(*c, dialer.Client("x"))
 }
 
 // telegramBot is nil without a token.

@@ -134,6 +134,39 @@ func (q *Queries) Entitlements(ctx context.Context, arg EntitlementsParams) ([]E
 	return items, nil
 }
 
+const periodID = `-- name: PeriodID :one
+SELECT coalesce((
+    SELECT t.external_id FROM transactions t
+    WHERE t.subscription <> '' AND t.subscription = $1 AND t.channel = $2 AND t.environment = $3
+      AND (t.external_id = $4 OR t.store_product = $5 AND t.access_until = $6)
+    ORDER BY t.external_id = $4 DESC LIMIT 1
+), $4)::text
+`
+
+type PeriodIDParams struct {
+	Subscription string
+	Channel      string
+	Environment  string
+	ExternalID   string
+	StoreProduct string
+	EndsAt       time.Time
+}
+
+// Returns the id under which a period is on record: its own, if that is.
+func (q *Queries) PeriodID(ctx context.Context, arg PeriodIDParams) (string, error) {
+	row := q.db.QueryRow(ctx, periodID,
+		arg.Subscription,
+		arg.Channel,
+		arg.Environment,
+		arg.ExternalID,
+		arg.StoreProduct,
+		arg.EndsAt,
+	)
+	var column_1 string
+	err := row.Scan(&column_1)
+	return column_1, err
+}
+
 const playersExisting = `-- name: PlayersExisting :many
 SELECT id FROM players WHERE id = ANY($1::uuid[]) AND NOT bot
 `
@@ -274,6 +307,38 @@ func (q *Queries) RevenueRoll(ctx context.Context, arg RevenueRollParams) error 
 	return err
 }
 
+const subscriptionHolder = `-- name: SubscriptionHolder :one
+SELECT t.holder_id, t.account FROM transactions t
+WHERE t.subscription <> '' AND t.subscription IN ($1, $2) AND t.channel = $3 AND t.environment = $4
+  AND EXISTS (SELECT FROM players p WHERE p.id = t.holder_id)
+ORDER BY t.purchased_at DESC LIMIT 1
+`
+
+type SubscriptionHolderParams struct {
+	Subscription string
+	Replaces     string
+	Channel      string
+	Environment  string
+}
+
+type SubscriptionHolderRow struct {
+	HolderID id.ID
+	Account  string
+}
+
+// The newest period whose holder exists.
+func (q *Queries) SubscriptionHolder(ctx context.Context, arg SubscriptionHolderParams) (SubscriptionHolderRow, error) {
+	row := q.db.QueryRow(ctx, subscriptionHolder,
+		arg.Subscription,
+		arg.Replaces,
+		arg.Channel,
+		arg.Environment,
+	)
+	var i SubscriptionHolderRow
+	err := row.Scan(&i.HolderID, &i.Account)
+	return i, err
+}
+
 const subscriptionMove = `-- name: SubscriptionMove :exec
 UPDATE transactions SET holder_id = $1
 WHERE subscription <> '' AND subscription = $2 AND channel = $3 AND environment = $4 AND holder_id <> $1
@@ -294,48 +359,6 @@ func (q *Queries) SubscriptionMove(ctx context.Context, arg SubscriptionMovePara
 		arg.Environment,
 	)
 	return err
-}
-
-const subscriptionSoFar = `-- name: SubscriptionSoFar :one
-SELECT t.holder_id, t.account, EXISTS (
-    SELECT FROM transactions same WHERE same.subscription <> '' AND same.subscription = $1 AND same.channel = $2 AND same.environment = $3
-    AND same.id <> $4 AND same.store_product = $5 AND same.access_until = $6
-) AS repeated
-FROM transactions t
-WHERE t.subscription <> '' AND t.subscription IN ($1, $7) AND t.channel = $2 AND t.environment = $3 AND EXISTS (SELECT FROM players p WHERE p.id = t.holder_id)
-ORDER BY t.purchased_at DESC LIMIT 1
-`
-
-type SubscriptionSoFarParams struct {
-	Subscription string
-	Channel      string
-	Environment  string
-	ID           id.ID
-	StoreProduct string
-	AccessUntil  time.Time
-	Replaces     string
-}
-
-type SubscriptionSoFarRow struct {
-	HolderID id.ID
-	Account  string
-	Repeated bool
-}
-
-// The newest period that has a holder, and whether the subscription has this very period under another id.
-func (q *Queries) SubscriptionSoFar(ctx context.Context, arg SubscriptionSoFarParams) (SubscriptionSoFarRow, error) {
-	row := q.db.QueryRow(ctx, subscriptionSoFar,
-		arg.Subscription,
-		arg.Channel,
-		arg.Environment,
-		arg.ID,
-		arg.StoreProduct,
-		arg.AccessUntil,
-		arg.Replaces,
-	)
-	var i SubscriptionSoFarRow
-	err := row.Scan(&i.HolderID, &i.Account, &i.Repeated)
-	return i, err
 }
 
 const transactionAcknowledged = `-- name: TransactionAcknowledged :exec
@@ -516,12 +539,16 @@ INSERT INTO transactions AS t (
     id, order_id, player_id, holder_id, purchased_at, access_until, access_as_of, refund_as_of, amount, quantity, kept, test, unacknowledged,
     channel, environment, external_id, reference, currency, store_product, product, account, subscription, replaces, handle, problem, recorded_at, changed_at, worth
 )
-SELECT w.unnest, w.unnest, w.unnest, w.unnest, w.unnest, w.unnest, w.unnest, w.unnest, w.amount, w.unnest, w.unnest, w.unnest, w.unnest, w.unnest, w.unnest, w.unnest, w.unnest, w.currency, w.unnest, w.unnest, w.unnest, w.unnest, w.unnest, w.unnest, w.unnest, $1::timestamptz, $1::timestamptz, (SELECT least(round(w.amount * r.factor), 1e13) FROM currency_rates r WHERE r.currency = w.currency) FROM (
-    SELECT unnest($2::uuid[]), unnest($3::uuid[]), unnest($4::uuid[]), unnest($5::uuid[]), unnest($6::timestamptz[]),
-           unnest($7::timestamptz[]), unnest($8::timestamptz[]), unnest($9::timestamptz[]), unnest($10::bigint[]) AS amount,
-           unnest($11::bigint[]), unnest($12::int[]), unnest($13::boolean[]), unnest($14::boolean[]), unnest($15::text[]),
-           unnest($16::text[]), unnest($17::text[]), unnest($18::text[]), unnest($19::text[]) AS currency, unnest($20::text[]),
-           unnest($21::text[]), unnest($22::text[]), unnest($23::text[]), unnest($24::text[]), unnest($25::text[]), unnest($26::text[])
+SELECT w.ids, w.orders, w.players, w.holders, w.purchased_at, w.access_until, w.access_as_of, w.refund_as_of, w.amount, w.quantities, w.kept, w.tests, w.unacknowledged, w.channels, w.environments, w.external_ids, w.refs, w.currency, w.store_products, w.products, w.accounts, w.subscriptions, w.replaces, w.handles, w.problems, $1::timestamptz, $1::timestamptz, (SELECT least(round(w.amount * r.factor), 1e13) FROM currency_rates r WHERE r.currency = w.currency) FROM (
+    SELECT unnest($2::uuid[]) AS ids, unnest($3::uuid[]) AS orders, unnest($4::uuid[]) AS players,
+           unnest($5::uuid[]) AS holders, unnest($6::timestamptz[]) AS purchased_at, unnest($7::timestamptz[]) AS access_until,
+           unnest($8::timestamptz[]) AS access_as_of, unnest($9::timestamptz[]) AS refund_as_of, unnest($10::bigint[]) AS amount,
+           unnest($11::bigint[]) AS quantities, unnest($12::int[]) AS kept, unnest($13::boolean[]) AS tests,
+           unnest($14::boolean[]) AS unacknowledged, unnest($15::text[]) AS channels, unnest($16::text[]) AS environments,
+           unnest($17::text[]) AS external_ids, unnest($18::text[]) AS refs, unnest($19::text[]) AS currency,
+           unnest($20::text[]) AS store_products, unnest($21::text[]) AS products, unnest($22::text[]) AS accounts,
+           unnest($23::text[]) AS subscriptions, unnest($24::text[]) AS replaces, unnest($25::text[]) AS handles,
+           unnest($26::text[]) AS problems
 ) w
 ON CONFLICT (id) DO UPDATE SET
     (order_id, player_id, holder_id, purchased_at, access_until, access_as_of, refund_as_of, amount, quantity, kept, test, unacknowledged,

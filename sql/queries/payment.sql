@@ -8,15 +8,21 @@ SELECT * FROM transactions WHERE id = ANY(@ids::uuid[]) ORDER BY id FOR NO KEY U
 -- name: TransactionGet :one
 SELECT * FROM transactions WHERE id = @id;
 
--- The newest period that has a holder, and whether the subscription has this very period under another id.
--- name: SubscriptionSoFar :one
-SELECT t.holder_id, t.account, EXISTS (
-    SELECT FROM transactions same WHERE same.subscription <> '' AND same.subscription = @subscription AND same.channel = @channel AND same.environment = @environment
-    AND same.id <> @id AND same.store_product = @store_product AND same.access_until = @access_until
-) AS repeated
-FROM transactions t
-WHERE t.subscription <> '' AND t.subscription IN (@subscription, @replaces) AND t.channel = @channel AND t.environment = @environment AND EXISTS (SELECT FROM players p WHERE p.id = t.holder_id)
+-- The newest period whose holder exists.
+-- name: SubscriptionHolder :one
+SELECT t.holder_id, t.account FROM transactions t
+WHERE t.subscription <> '' AND t.subscription IN (@subscription, @replaces) AND t.channel = @channel AND t.environment = @environment
+  AND EXISTS (SELECT FROM players p WHERE p.id = t.holder_id)
 ORDER BY t.purchased_at DESC LIMIT 1;
+
+-- Returns the id under which a period is on record: its own, if that is.
+-- name: PeriodID :one
+SELECT coalesce((
+    SELECT t.external_id FROM transactions t
+    WHERE t.subscription <> '' AND t.subscription = @subscription AND t.channel = @channel AND t.environment = @environment
+      AND (t.external_id = @external_id OR t.store_product = @store_product AND t.access_until = @ends_at)
+    ORDER BY t.external_id = @external_id DESC LIMIT 1
+), @external_id)::text;
 
 -- name: PlayersExisting :many
 SELECT id FROM players WHERE id = ANY(@ids::uuid[]) AND NOT bot;
@@ -28,11 +34,15 @@ INSERT INTO transactions AS t (
     channel, environment, external_id, reference, currency, store_product, product, account, subscription, replaces, handle, problem, recorded_at, changed_at, worth
 )
 SELECT w.*, @now::timestamptz, @now::timestamptz, (SELECT least(round(w.amount * r.factor), 1e13) FROM currency_rates r WHERE r.currency = w.currency) FROM (
-    SELECT unnest(@ids::uuid[]), unnest(@orders::uuid[]), unnest(@players::uuid[]), unnest(@holders::uuid[]), unnest(@purchased_at::timestamptz[]),
-           unnest(@access_until::timestamptz[]), unnest(@access_as_of::timestamptz[]), unnest(@refund_as_of::timestamptz[]), unnest(@amounts::bigint[]) AS amount,
-           unnest(@quantities::bigint[]), unnest(@kept::int[]), unnest(@tests::boolean[]), unnest(@unacknowledged::boolean[]), unnest(@channels::text[]),
-           unnest(@environments::text[]), unnest(@external_ids::text[]), unnest(@refs::text[]), unnest(@currencies::text[]) AS currency, unnest(@store_products::text[]),
-           unnest(@products::text[]), unnest(@accounts::text[]), unnest(@subscriptions::text[]), unnest(@replaces::text[]), unnest(@handles::text[]), unnest(@problems::text[])
+    SELECT unnest(@ids::uuid[]) AS ids, unnest(@orders::uuid[]) AS orders, unnest(@players::uuid[]) AS players,
+           unnest(@holders::uuid[]) AS holders, unnest(@purchased_at::timestamptz[]) AS purchased_at, unnest(@access_until::timestamptz[]) AS access_until,
+           unnest(@access_as_of::timestamptz[]) AS access_as_of, unnest(@refund_as_of::timestamptz[]) AS refund_as_of, unnest(@amounts::bigint[]) AS amount,
+           unnest(@quantities::bigint[]) AS quantities, unnest(@kept::int[]) AS kept, unnest(@tests::boolean[]) AS tests,
+           unnest(@unacknowledged::boolean[]) AS unacknowledged, unnest(@channels::text[]) AS channels, unnest(@environments::text[]) AS environments,
+           unnest(@external_ids::text[]) AS external_ids, unnest(@refs::text[]) AS refs, unnest(@currencies::text[]) AS currency,
+           unnest(@store_products::text[]) AS store_products, unnest(@products::text[]) AS products, unnest(@accounts::text[]) AS accounts,
+           unnest(@subscriptions::text[]) AS subscriptions, unnest(@replaces::text[]) AS replaces, unnest(@handles::text[]) AS handles,
+           unnest(@problems::text[]) AS problems
 ) w
 ON CONFLICT (id) DO UPDATE SET
     (order_id, player_id, holder_id, purchased_at, access_until, access_as_of, refund_as_of, amount, quantity, kept, test, unacknowledged,

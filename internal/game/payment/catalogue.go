@@ -11,6 +11,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/guildhall/guildhall/internal/platform/batch"
+
 	"github.com/go-json-experiment/json"
 
 	"github.com/guildhall/guildhall/internal/ops/action"
@@ -50,11 +52,11 @@ func (s *Service) declareCatalogue() {
 		if err == nil && diff.Digest != in.Digest {
 			err = fault.New(fault.Conflict, "catalogue_changed", "the catalogue or the products have changed since that comparison; compare again").At("digest")
 		}
-		for i := 0; err == nil && i < len(diff.Products); i++ {
-			value, _ := json.Marshal(diff.Products[i].after)
-			_, err = s.frame.Settings.Write(ctx, call, &settings.Replacement{
-				Document: settings.Document{Key: settings.Key{Kind: productKind, Name: diff.Products[i].Name}, Value: value}, Cause: settings.Cause{Why: in.Why},
-			})
+		if err == nil {
+			_, err = s.frame.Settings.WriteAll(ctx, call, &settings.Bundle{Cause: settings.Cause{Why: in.Why}, Settings: batch.Column(diff.Products, func(c ProductChange) settings.Document {
+				value, _ := json.Marshal(c.after)
+				return settings.Document{Key: settings.Key{Kind: productKind, Name: c.Name}, Value: value}
+			})})
 		}
 		return diff, err
 	})

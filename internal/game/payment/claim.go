@@ -26,9 +26,8 @@ type claim struct {
 type verdict struct {
 	db.Transaction
 	// mismatch is set if the claim does not fit its order, and has changed nothing.
-	mismatch error
-	// repeated is set for a period that is on record under another id.
-	hadGoods, restored, repeated bool
+	mismatch           error
+	hadGoods, restored bool
 }
 
 // key is the id of the transaction.

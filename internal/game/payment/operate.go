@@ -22,8 +22,9 @@ type paymentRef struct {
 }
 
 type paymentReplay struct {
-	paymentRef
+	ID     id.ID `json:"id"`
 	Player id.ID `json:"forPlayer,omitzero" doc:"Who gets a payment that names no player."`
+	action.Why
 }
 
 type paymentState struct {

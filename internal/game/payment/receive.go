@@ -111,6 +111,13 @@ func (s *Service) process(ctx context.Context, payments []provider.Payment, term
 		c := terms
 		c.Payment = payment
 		group.Go(func() (err error) {
+			if c.Subscription != "" && c.channel == AppStore && !c.bearer.IsZero() { // An old client's restore gives a period a new id.
+				if c.ID, err = db.New(s.frame.DB.Batch).PeriodID(ctx, db.PeriodIDParams{
+					Channel: c.channel, Environment: c.Environment, Subscription: c.Subscription, ExternalID: c.ID, StoreProduct: c.Product, EndsAt: c.AccessUntil,
+				}); err != nil {
+					return err
+				}
+			}
 			if verdicts[i], err = s.claims.Do(ctx, c); err != nil || verdicts[i].mismatch != nil || !due(verdicts[i].Transaction) {
 				return err
 			}
@@ -177,7 +184,6 @@ func (v verdict) told(proof int, player id.ID) Proven {
 		p.Order = v.OrderID
 	}
 	switch {
-	case v.repeated:
 	case v.Kept == 0:
 		p.Status = refundedInWhole
 	case v.restored:

@@ -54,7 +54,7 @@ func (s *Service) record(ctx context.Context, tx *pg.Tx, claims []claim) ([]batc
 		outcome, cause := duplicate, ""
 		if v.mismatch != nil {
 			outcome, cause = mismatched, v.mismatch.Error()
-		} else if !v.repeated && !reflect.DeepEqual(v.Transaction, r.transactions[v.ID]) {
+		} else if !reflect.DeepEqual(v.Transaction, r.transactions[v.ID]) {
 			outcome, r.changed = recorded, append(r.changed, v.Transaction)
 		}
 		if c.callback != nil {
@@ -113,7 +113,7 @@ func (r *recording) judge(ctx context.Context, c claim) (v verdict, err error) {
 			return verdict{mismatch: v.mismatch}, nil
 		}
 	case v.OrderID.IsZero() && v.StoreProduct != "":
-		if err := r.place(ctx, &v, c); err != nil || v.repeated {
+		if err := r.place(ctx, &v, c); err != nil {
 			return v, err
 		}
 	}
@@ -172,21 +172,17 @@ func (r *recording) place(ctx context.Context, v *verdict, c claim) error {
 		named = account
 	}
 	if v.Subscription != "" {
-		sofar, err := r.q.SubscriptionSoFar(ctx, db.SubscriptionSoFarParams{
-			ID: v.ID, Channel: v.Channel, Environment: v.Environment, Subscription: v.Subscription, Replaces: v.Replaces,
-			StoreProduct: v.StoreProduct, AccessUntil: v.AccessUntil,
-		})
+		sofar, err := r.q.SubscriptionHolder(ctx, db.SubscriptionHolderParams{Channel: v.Channel, Environment: v.Environment, Subscription: v.Subscription, Replaces: v.Replaces})
 		if err != nil && !pg.NoRows(err) {
 			return fmt.Errorf("read a subscription: %w", err)
 		}
 		// A renewal still names the account that first subscribed, although a restore may have moved it.
-		if v.repeated = sofar.Repeated && v.RecordedAt.IsZero(); named.IsZero() || sofar.Account == v.Account {
+		if named.IsZero() || sofar.Account == v.Account {
 			named = cmp.Or(sofar.HolderID, named)
 		}
 	}
 	v.PlayerID = cmp.Or(v.PlayerID, named, c.bearer)
 	switch p := r.shelfOf(r.all)[storeKey{v.Channel, v.StoreProduct}]; {
-	case v.repeated:
 	case v.Kept == 0:
 		v.Problem = ""
 	case !p.ready():

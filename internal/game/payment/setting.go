@@ -31,10 +31,10 @@ const (
 
 // Rules is the setting payments/default.
 type Rules struct {
-	Currency      string         `json:"currency,omitzero" maxLength:"3" doc:"Revenue and players' spend are counted in this one."`
+	Currency      string         `json:"currency" required:"false" maxLength:"3" doc:"Revenue and players' spend are counted in this one."`
 	Rates         []ExchangeRate `json:"rates,omitzero" maxItems:"200" doc:"A payment in a currency without one is in no total."`
-	Refunds       string         `json:"refunds,omitzero" enum:"take-back,debt" doc:"Whether a refund takes back what is left, or only records a debt."`
-	TestPurchases string         `json:"testPurchases,omitzero" enum:"everyone,testers" doc:"Who gets the goods of one. The stores' reviewers need everyone."`
+	Refunds       string         `json:"refunds" required:"false" enum:"take-back,debt" doc:"Whether a refund takes back what is left, or only records a debt."`
+	TestPurchases string         `json:"testPurchases" required:"false" enum:"everyone,testers" doc:"Who gets the goods of one. The stores' reviewers need everyone."`
 }
 
 // ExchangeRate says what a currency is worth.

@@ -111,6 +111,11 @@ func (s *Store) Write(ctx context.Context, call *action.Call, in *Replacement) (
 	return s.put(ctx, call, in)
 }
 
+// WriteAll is Apply as a part of another action.
+func (s *Store) WriteAll(ctx context.Context, call *action.Call, in *Bundle) (Plan, error) {
+	return s.apply(ctx, call, in)
+}
+
 func (s *Store) put(ctx context.Context, call *action.Call, in *Replacement) (Written, error) {
 	return s.writeOne(ctx, call, in.Cause, edit{Key: in.Key, value: in.Value, expectedVersion: in.ExpectedVersion})
 }

@@ -64,6 +64,9 @@ func (g Game) checkServices() (err error) {
 	if err := g.Payments.load(); err != nil {
 		return fault.Under("payments", err)
 	}
+	if err := g.X.check(); err != nil {
+		return fault.Under("x", err)
+	}
 	for i, channel := range g.Channels {
 		if err := channel.check(g.Channels[:i]); err != nil {
 			return fault.Under(fault.Item("channels", i), err)

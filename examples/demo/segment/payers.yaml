@@ -1,0 +1,2 @@
+# Anyone who has paid real money.
+condition: player.value.spend > 0
