@@ -285,6 +285,7 @@ type PlayerValue struct {
 	PurchaseLevel int32
 	Flag          *int32
 	HighSpender   *bool
+	ListedByStaff bool
 	InDebt        bool
 }
 

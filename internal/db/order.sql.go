@@ -49,14 +49,15 @@ func (q *Queries) CheckOrdersFollowPayments(ctx context.Context, most int32) ([]
 const checkPaymentsAreDelivered = `-- name: CheckPaymentsAreDelivered :many
 SELECT format('order %s is due %s %s, but has moved %s', b.source, sum(b.due), b.resource, sum(b.moved))::text
 FROM (
-    SELECT o.id::text COLLATE "C" AS source, (a->>'resource') COLLATE "C" AS resource, ceil((a->>'amount')::numeric * t.quantity * t.applied / 100000) AS due, 0 AS moved
-    FROM transactions t JOIN orders o ON o.id = t.order_id, jsonb_array_elements(o.rewards) a
+    SELECT o.id::text COLLATE "C" AS source, (a->>'resource') COLLATE "C" AS resource, 0 AS moved,
+           ceil((a->>'amount')::numeric * CASE WHEN t.quantity > 1 AND abs(round(units) - units) * 100000 < t.quantity THEN round(units) ELSE units END) AS due
+    FROM transactions t JOIN orders o ON o.id = t.order_id, LATERAL (SELECT t.quantity * t.applied / 100000.0 AS units) given, jsonb_array_elements(o.rewards) a
     UNION ALL
-    SELECT t.order_id::text, a->>'resource', (a->>'amount')::numeric, 0 FROM transactions t, jsonb_array_elements(t.debt) a
+    SELECT t.order_id::text, a->>'resource', 0, (a->>'amount')::numeric FROM transactions t, jsonb_array_elements(t.debt) a
     UNION ALL
-    SELECT split_part(l.source, ':', 2), l.resource, 0, l.amount FROM ledger l WHERE starts_with(l.source, 'order:')
+    SELECT split_part(l.source, ':', 2), l.resource, l.amount, 0 FROM ledger l WHERE starts_with(l.source, 'order:')
     UNION ALL
-    SELECT split_part(d.source, ':', 2), d.resource, 0, d.amount FROM deliveries d WHERE starts_with(d.source, 'order:')
+    SELECT split_part(d.source, ':', 2), d.resource, d.amount, 0 FROM deliveries d WHERE starts_with(d.source, 'order:')
 ) b
 GROUP BY b.source, b.resource HAVING sum(b.due) <> sum(b.moved)
 LIMIT $1::int
@@ -131,6 +132,20 @@ func (q *Queries) OrderGet(ctx context.Context, argID id.ID) (Order, error) {
 		&i.PayURL,
 	)
 	return i, err
+}
+
+const orderHandOver = `-- name: OrderHandOver :exec
+UPDATE orders SET player_id = $1 WHERE id = $2
+`
+
+type OrderHandOverParams struct {
+	PlayerID id.ID
+	ID       id.ID
+}
+
+func (q *Queries) OrderHandOver(ctx context.Context, arg OrderHandOverParams) error {
+	_, err := q.db.Exec(ctx, orderHandOver, arg.PlayerID, arg.ID)
+	return err
 }
 
 const ordersAbandoned = `-- name: OrdersAbandoned :many

@@ -86,7 +86,7 @@ func (q *Queries) CheckRevenue(ctx context.Context, most int32) ([]string, error
 
 const entitlements = `-- name: Entitlements :many
 SELECT DISTINCT ON (t.product) t.product, t.channel, t.access_until, t.test FROM transactions t
-WHERE t.holder_id = $1 AND t.kept > 0 AND t.order_id IS NOT NULL AND (t.subscription = '' OR t.access_until > $2 AND NOT EXISTS (
+WHERE t.holder_id = $1 AND t.kept = 100000 AND t.order_id IS NOT NULL AND (t.subscription = '' OR t.access_until > $2 AND NOT EXISTS (
     SELECT FROM transactions later
     WHERE later.channel = t.channel AND later.environment = t.environment AND (
         later.subscription <> '' AND later.subscription = t.subscription AND (later.purchased_at, later.access_until) > (t.purchased_at, t.access_until)
@@ -134,39 +134,6 @@ func (q *Queries) Entitlements(ctx context.Context, arg EntitlementsParams) ([]E
 	return items, nil
 }
 
-const periodID = `-- name: PeriodID :one
-SELECT coalesce((
-    SELECT t.external_id FROM transactions t
-    WHERE t.subscription <> '' AND t.subscription = $1 AND t.channel = $2 AND t.environment = $3
-      AND (t.external_id = $4 OR t.store_product = $5 AND t.access_until = $6)
-    ORDER BY t.external_id = $4 DESC LIMIT 1
-), $4)::text
-`
-
-type PeriodIDParams struct {
-	Subscription string
-	Channel      string
-	Environment  string
-	ExternalID   string
-	StoreProduct string
-	EndsAt       time.Time
-}
-
-// Returns the id under which a period is on record: its own, if that is.
-func (q *Queries) PeriodID(ctx context.Context, arg PeriodIDParams) (string, error) {
-	row := q.db.QueryRow(ctx, periodID,
-		arg.Subscription,
-		arg.Channel,
-		arg.Environment,
-		arg.ExternalID,
-		arg.StoreProduct,
-		arg.EndsAt,
-	)
-	var column_1 string
-	err := row.Scan(&column_1)
-	return column_1, err
-}
-
 const playersExisting = `-- name: PlayersExisting :many
 SELECT id FROM players WHERE id = ANY($1::uuid[]) AND NOT bot
 `
@@ -189,6 +156,23 @@ func (q *Queries) PlayersExisting(ctx context.Context, ids []id.ID) ([]id.ID, er
 		return nil, err
 	}
 	return items, nil
+}
+
+const productGivenSince = `-- name: ProductGivenSince :one
+SELECT EXISTS (SELECT FROM transactions t JOIN orders o ON o.id = t.order_id WHERE t.player_id = $1 AND t.product = $2 AND t.purchased_at > $3 AND t.kept > 0 AND o.rewards <> '[]')
+`
+
+type ProductGivenSinceParams struct {
+	PlayerID id.ID
+	Product  string
+	Since    time.Time
+}
+
+func (q *Queries) ProductGivenSince(ctx context.Context, arg ProductGivenSinceParams) (bool, error) {
+	row := q.db.QueryRow(ctx, productGivenSince, arg.PlayerID, arg.Product, arg.Since)
+	var exists bool
+	err := row.Scan(&exists)
+	return exists, err
 }
 
 const ratesDelete = `-- name: RatesDelete :exec
@@ -308,7 +292,7 @@ func (q *Queries) RevenueRoll(ctx context.Context, arg RevenueRollParams) error 
 }
 
 const subscriptionHolder = `-- name: SubscriptionHolder :one
-SELECT t.holder_id, t.account FROM transactions t
+SELECT t.holder_id, t.account, t.subscription, t.product FROM transactions t
 WHERE t.subscription <> '' AND t.subscription IN ($1, $2) AND t.channel = $3 AND t.environment = $4
   AND EXISTS (SELECT FROM players p WHERE p.id = t.holder_id)
 ORDER BY t.purchased_at DESC LIMIT 1
@@ -322,8 +306,10 @@ type SubscriptionHolderParams struct {
 }
 
 type SubscriptionHolderRow struct {
-	HolderID id.ID
-	Account  string
+	HolderID     id.ID
+	Account      string
+	Subscription string
+	Product      string
 }
 
 // The newest period whose holder exists.
@@ -335,7 +321,12 @@ func (q *Queries) SubscriptionHolder(ctx context.Context, arg SubscriptionHolder
 		arg.Environment,
 	)
 	var i SubscriptionHolderRow
-	err := row.Scan(&i.HolderID, &i.Account)
+	err := row.Scan(
+		&i.HolderID,
+		&i.Account,
+		&i.Subscription,
+		&i.Product,
+	)
 	return i, err
 }
 

@@ -162,7 +162,7 @@ func (q *Queries) ValueFlag(ctx context.Context, arg ValueFlagParams) error {
 }
 
 const valueGet = `-- name: ValueGet :one
-SELECT player_id, revision, active_at, fell_at, spend, recent_spend, highest, purchases, rfm_level, rfm_peak, purchase_level, flag, high_spender, in_debt FROM player_values WHERE player_id = $1
+SELECT player_id, revision, active_at, fell_at, spend, recent_spend, highest, purchases, rfm_level, rfm_peak, purchase_level, flag, high_spender, listed_by_staff, in_debt FROM player_values WHERE player_id = $1
 `
 
 func (q *Queries) ValueGet(ctx context.Context, playerID id.ID) (PlayerValue, error) {
@@ -182,13 +182,14 @@ func (q *Queries) ValueGet(ctx context.Context, playerID id.ID) (PlayerValue, er
 		&i.PurchaseLevel,
 		&i.Flag,
 		&i.HighSpender,
+		&i.ListedByStaff,
 		&i.InDebt,
 	)
 	return i, err
 }
 
 const valueList = `-- name: ValueList :exec
-UPDATE player_values SET high_spender = $1::boolean WHERE player_id = $2
+UPDATE player_values SET high_spender = $1::boolean, listed_by_staff = true WHERE player_id = $2
 `
 
 type ValueListParams struct {
@@ -219,8 +220,8 @@ func (q *Queries) ValuesChunkEnd(ctx context.Context, arg ValuesChunkEndParams) 
 
 const valuesLabel = `-- name: ValuesLabel :exec
 WITH summed AS (
-    SELECT s.player_id, s.revision, s.active_at, s.fell_at, s.spend, s.recent_spend, s.highest, s.purchases, s.rfm_level, s.rfm_peak, s.purchase_level, s.flag, s.high_spender, s.in_debt, s.m, s.recent, s.r, s.f, s.by_product, s.active, s.earned FROM (SELECT unnest($1::uuid[]) AS low, unnest($2::uuid[]) AS high) span, LATERAL (
-        SELECT v.player_id, v.revision, v.active_at, v.fell_at, v.spend, v.recent_spend, v.highest, v.purchases, v.rfm_level, v.rfm_peak, v.purchase_level, v.flag, v.high_spender, v.in_debt, coalesce(t.m, 0) AS m, coalesce(t.recent, 0) AS recent, coalesce(t.r, 0) AS r, coalesce(t.f, 0) AS f, t.by_product,
+    SELECT s.player_id, s.revision, s.active_at, s.fell_at, s.spend, s.recent_spend, s.highest, s.purchases, s.rfm_level, s.rfm_peak, s.purchase_level, s.flag, s.high_spender, s.listed_by_staff, s.in_debt, s.m, s.recent, s.r, s.f, s.by_product, s.active, s.earned FROM (SELECT unnest($1::uuid[]) AS low, unnest($2::uuid[]) AS high) span, LATERAL (
+        SELECT v.player_id, v.revision, v.active_at, v.fell_at, v.spend, v.recent_spend, v.highest, v.purchases, v.rfm_level, v.rfm_peak, v.purchase_level, v.flag, v.high_spender, v.listed_by_staff, v.in_debt, coalesce(t.m, 0) AS m, coalesce(t.recent, 0) AS recent, coalesce(t.r, 0) AS r, coalesce(t.f, 0) AS f, t.by_product,
                v.active_at > $3::timestamptz AS active, 1 + width_bucket(coalesce(t.r, 0), $4::bigint[]) AS earned
         FROM player_values v LEFT JOIN (
             SELECT p.player_id, sum(p.worth * p.applied / 100000)::bigint AS m,
@@ -234,7 +235,7 @@ WITH summed AS (
         OFFSET 0
     ) s
 ), judged AS (
-    SELECT s.player_id, s.revision, s.active_at, s.fell_at, s.spend, s.recent_spend, s.highest, s.purchases, s.rfm_level, s.rfm_peak, s.purchase_level, s.flag, s.high_spender, s.in_debt, s.m, s.recent, s.r, s.f, s.by_product, s.active, s.earned, s.earned < s.rfm_peak AND coalesce(s.fell_at > $8::timestamptz, true) AS observed,
+    SELECT s.player_id, s.revision, s.active_at, s.fell_at, s.spend, s.recent_spend, s.highest, s.purchases, s.rfm_level, s.rfm_peak, s.purchase_level, s.flag, s.high_spender, s.listed_by_staff, s.in_debt, s.m, s.recent, s.r, s.f, s.by_product, s.active, s.earned, s.earned < s.rfm_peak AND coalesce(s.fell_at > $8::timestamptz, true) AS observed,
            greatest(width_bucket(s.m, $9::bigint[]), width_bucket(s.recent, $10::bigint[]), s.by_product) AS level
     FROM summed s
 ), labelled AS (
@@ -306,17 +307,20 @@ func (q *Queries) ValuesNoteActive(ctx context.Context, arg ValuesNoteActivePara
 const valuesTouch = `-- name: ValuesTouch :exec
 INSERT INTO player_values AS v (player_id, active_at, in_debt)
 SELECT p.id, $1, EXISTS (SELECT FROM transactions t WHERE t.player_id = p.id AND t.debt <> '[]') FROM players p WHERE p.id = ANY($2::uuid[]) ORDER BY p.id
-ON CONFLICT (player_id) DO UPDATE SET revision = v.revision + 1, in_debt = excluded.in_debt, active_at = CASE WHEN $3::boolean THEN excluded.active_at ELSE v.active_at END
+ON CONFLICT (player_id) DO UPDATE SET revision = v.revision + 1, in_debt = excluded.in_debt,
+    active_at = CASE WHEN $3::text = 'purchase' THEN excluded.active_at ELSE v.active_at END,
+    rfm_level = CASE WHEN $3::text = 'refund' THEN 1 ELSE v.rfm_level END, rfm_peak = CASE WHEN $3::text = 'refund' THEN 1 ELSE v.rfm_peak END,
+    high_spender = CASE WHEN $3::text <> 'refund' OR v.listed_by_staff THEN v.high_spender END
 `
 
 type ValuesTouchParams struct {
 	Now     time.Time
 	Players []id.ID
-	Active  bool
+	Cause   string
 }
 
-// Takes the rows' locks. The players must exist, and be sorted.
+// Takes the rows' locks.
 func (q *Queries) ValuesTouch(ctx context.Context, arg ValuesTouchParams) error {
-	_, err := q.db.Exec(ctx, valuesTouch, arg.Now, arg.Players, arg.Active)
+	_, err := q.db.Exec(ctx, valuesTouch, arg.Now, arg.Players, arg.Cause)
 	return err
 }

@@ -125,7 +125,7 @@ func (q *Queries) XCampaignRead(ctx context.Context, arg XCampaignReadParams) er
 const xCodeReserve = `-- name: XCodeReserve :one
 UPDATE coupon_codes SET state = 'reserved' WHERE code = (
     SELECT d.code FROM coupon_codes d WHERE d.coupon = $1 AND d.state = 'unused'
-        AND NOT EXISTS (SELECT FROM coupons c WHERE c.name = $1 AND c.redeemed >= c.total)
+        AND NOT EXISTS (SELECT FROM coupons c WHERE c.name = $1 AND c.total <= c.redeemed + (SELECT count(*) FROM coupon_codes r WHERE r.coupon = $1 AND r.state = 'reserved'))
     ORDER BY d.code LIMIT 1 FOR NO KEY UPDATE SKIP LOCKED
 ) RETURNING code
 `

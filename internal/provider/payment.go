@@ -43,13 +43,17 @@ type Payment struct {
 	PurchasedAt time.Time
 	// Refunded is the share of Whole that has been given back so far.
 	Refunded int32
-	// Reinstated is the channel's word that a refund has been undone. Without it, a refund never shrinks.
-	Reinstated bool
+	// Revised says that Refunded replaces what the channel said before AsOf. Without it, a refund never shrinks.
+	Revised bool
+	// Roughly marks a refund whose share the channel does not tell. It yields to any that is known.
+	Roughly bool
 	// AsOf is when the channel said all this.
 	AsOf time.Time
 
 	// Subscription is the same for all periods of one, and Replaces names another that it ends.
 	Subscription, Replaces string
+	// Renewal is set if the channel has charged by itself, so that Account may be out of date.
+	Renewal bool
 	// AccessUntil is the end of the period, or of its grace.
 	AccessUntil time.Time
 

@@ -14,7 +14,7 @@ import (
 	"github.com/guildhall/guildhall/internal/http/gameapi"
 )
 
-// visitor is one player of the scenario minigames, who keeps their own account of what they own.
+// visitor is one player of the scenarios minigames and shop, who keeps their own account of what they own.
 type visitor struct {
 	client
 	suffix string

@@ -15,6 +15,7 @@ CREATE TABLE player_values (
     purchase_level integer NOT NULL DEFAULT 0,
     flag           integer, -- An operator's purchase level.
     high_spender   boolean, -- False once an operator has taken them off the list.
+    listed_by_staff boolean NOT NULL DEFAULT false,
     in_debt        boolean NOT NULL DEFAULT false
 ) WITH (fillfactor = 80);
 CREATE INDEX player_values_high ON player_values (player_id) WHERE high_spender;

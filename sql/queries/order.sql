@@ -30,6 +30,9 @@ WHERE o.id = w.id AND CASE w.state
     WHEN 'refunded' THEN o.state = 'refunding'
 END;
 
+-- name: OrderHandOver :exec
+UPDATE orders SET player_id = @player_id WHERE id = @id;
+
 -- name: OrdersAbandoned :many
 SELECT id FROM orders WHERE state = 'pending' AND created_at < @before LIMIT @most::int FOR NO KEY UPDATE SKIP LOCKED;
 
@@ -52,14 +55,15 @@ LIMIT @most::int;
 -- name: CheckPaymentsAreDelivered :many
 SELECT format('order %s is due %s %s, but has moved %s', b.source, sum(b.due), b.resource, sum(b.moved))::text
 FROM (
-    SELECT o.id::text COLLATE "C" AS source, (a->>'resource') COLLATE "C" AS resource, ceil((a->>'amount')::numeric * t.quantity * t.applied / 100000) AS due, 0 AS moved
-    FROM transactions t JOIN orders o ON o.id = t.order_id, jsonb_array_elements(o.rewards) a
+    SELECT o.id::text COLLATE "C" AS source, (a->>'resource') COLLATE "C" AS resource, 0 AS moved,
+           ceil((a->>'amount')::numeric * CASE WHEN t.quantity > 1 AND abs(round(units) - units) * 100000 < t.quantity THEN round(units) ELSE units END) AS due
+    FROM transactions t JOIN orders o ON o.id = t.order_id, LATERAL (SELECT t.quantity * t.applied / 100000.0 AS units) given, jsonb_array_elements(o.rewards) a
     UNION ALL
-    SELECT t.order_id::text, a->>'resource', (a->>'amount')::numeric, 0 FROM transactions t, jsonb_array_elements(t.debt) a
+    SELECT t.order_id::text, a->>'resource', 0, (a->>'amount')::numeric FROM transactions t, jsonb_array_elements(t.debt) a
     UNION ALL
-    SELECT split_part(l.source, ':', 2), l.resource, 0, l.amount FROM ledger l WHERE starts_with(l.source, 'order:')
+    SELECT split_part(l.source, ':', 2), l.resource, l.amount, 0 FROM ledger l WHERE starts_with(l.source, 'order:')
     UNION ALL
-    SELECT split_part(d.source, ':', 2), d.resource, 0, d.amount FROM deliveries d WHERE starts_with(d.source, 'order:')
+    SELECT split_part(d.source, ':', 2), d.resource, d.amount, 0 FROM deliveries d WHERE starts_with(d.source, 'order:')
 ) b
 GROUP BY b.source, b.resource HAVING sum(b.due) <> sum(b.moved)
 LIMIT @most::int;

@@ -10,19 +10,13 @@ SELECT * FROM transactions WHERE id = @id;
 
 -- The newest period whose holder exists.
 -- name: SubscriptionHolder :one
-SELECT t.holder_id, t.account FROM transactions t
+SELECT t.holder_id, t.account, t.subscription, t.product FROM transactions t
 WHERE t.subscription <> '' AND t.subscription IN (@subscription, @replaces) AND t.channel = @channel AND t.environment = @environment
   AND EXISTS (SELECT FROM players p WHERE p.id = t.holder_id)
 ORDER BY t.purchased_at DESC LIMIT 1;
 
--- Returns the id under which a period is on record: its own, if that is.
--- name: PeriodID :one
-SELECT coalesce((
-    SELECT t.external_id FROM transactions t
-    WHERE t.subscription <> '' AND t.subscription = @subscription AND t.channel = @channel AND t.environment = @environment
-      AND (t.external_id = @external_id OR t.store_product = @store_product AND t.access_until = @ends_at)
-    ORDER BY t.external_id = @external_id DESC LIMIT 1
-), @external_id)::text;
+-- name: ProductGivenSince :one
+SELECT EXISTS (SELECT FROM transactions t JOIN orders o ON o.id = t.order_id WHERE t.player_id = @player_id AND t.product = @product AND t.purchased_at > @since AND t.kept > 0 AND o.rewards <> '[]');
 
 -- name: PlayersExisting :many
 SELECT id FROM players WHERE id = ANY(@ids::uuid[]) AND NOT bot;
@@ -84,7 +78,7 @@ UPDATE transactions SET unacknowledged = false WHERE id = @id;
 -- A subscription's latest period decides, unless another subscription has replaced it.
 -- name: Entitlements :many
 SELECT DISTINCT ON (t.product) t.product, t.channel, t.access_until, t.test FROM transactions t
-WHERE t.holder_id = @player_id AND t.kept > 0 AND t.order_id IS NOT NULL AND (t.subscription = '' OR t.access_until > @now AND NOT EXISTS (
+WHERE t.holder_id = @player_id AND t.kept = 100000 AND t.order_id IS NOT NULL AND (t.subscription = '' OR t.access_until > @now AND NOT EXISTS (
     SELECT FROM transactions later
     WHERE later.channel = t.channel AND later.environment = t.environment AND (
         later.subscription <> '' AND later.subscription = t.subscription AND (later.purchased_at, later.access_until) > (t.purchased_at, t.access_until)

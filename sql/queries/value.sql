@@ -1,8 +1,11 @@
--- Takes the rows' locks. The players must exist, and be sorted.
+-- Takes the rows' locks.
 -- name: ValuesTouch :exec
 INSERT INTO player_values AS v (player_id, active_at, in_debt)
 SELECT p.id, @now, EXISTS (SELECT FROM transactions t WHERE t.player_id = p.id AND t.debt <> '[]') FROM players p WHERE p.id = ANY(@players::uuid[]) ORDER BY p.id
-ON CONFLICT (player_id) DO UPDATE SET revision = v.revision + 1, in_debt = excluded.in_debt, active_at = CASE WHEN @active::boolean THEN excluded.active_at ELSE v.active_at END;
+ON CONFLICT (player_id) DO UPDATE SET revision = v.revision + 1, in_debt = excluded.in_debt,
+    active_at = CASE WHEN @cause::text = 'purchase' THEN excluded.active_at ELSE v.active_at END,
+    rfm_level = CASE WHEN @cause::text = 'refund' THEN 1 ELSE v.rfm_level END, rfm_peak = CASE WHEN @cause::text = 'refund' THEN 1 ELSE v.rfm_peak END,
+    high_spender = CASE WHEN @cause::text <> 'refund' OR v.listed_by_staff THEN v.high_spender END;
 
 -- name: ValuesNoteActive :exec
 UPDATE player_values SET active_at = @ends_at WHERE player_id = ANY(array(
@@ -57,7 +60,7 @@ SELECT * FROM player_values WHERE player_id = @player_id;
 UPDATE player_values SET flag = sqlc.narg(flag) WHERE player_id = @player_id;
 
 -- name: ValueList :exec
-UPDATE player_values SET high_spender = @listed::boolean WHERE player_id = @player_id;
+UPDATE player_values SET high_spender = @listed::boolean, listed_by_staff = true WHERE player_id = @player_id;
 
 -- name: PlayersCountByPaying :one
 SELECT (SELECT count(*) FROM players p WHERE NOT p.bot) AS players, (SELECT count(*) FROM player_values) AS payers;

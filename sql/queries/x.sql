@@ -30,7 +30,7 @@ ORDER BY e.code IS NULL, e.id LIMIT 1 FOR NO KEY UPDATE;
 -- name: XCodeReserve :one
 UPDATE coupon_codes SET state = 'reserved' WHERE code = (
     SELECT d.code FROM coupon_codes d WHERE d.coupon = @coupon AND d.state = 'unused'
-        AND NOT EXISTS (SELECT FROM coupons c WHERE c.name = @coupon AND c.redeemed >= c.total)
+        AND NOT EXISTS (SELECT FROM coupons c WHERE c.name = @coupon AND c.total <= c.redeemed + (SELECT count(*) FROM coupon_codes r WHERE r.coupon = @coupon AND r.state = 'reserved'))
     ORDER BY d.code LIMIT 1 FOR NO KEY UPDATE SKIP LOCKED
 ) RETURNING code;
 

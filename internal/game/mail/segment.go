@@ -16,6 +16,7 @@ import (
 // SegmentRef names a segment.
 type SegmentRef struct {
 	Segment string `json:"segment" maxLength:"64" format:"segment"`
+	action.Why
 }
 
 // A segment becomes a list, so that a mail's cap and its confirmation go by the exact players.

@@ -67,13 +67,12 @@ func (c claim) merge(t db.Transaction) db.Transaction {
 	}
 
 	asOf := c.AsOf.Truncate(time.Microsecond)
-	switch newer := asOf.After(t.RefundAsOf); {
-	case c.Reinstated && newer:
-		t.Kept, t.RefundAsOf = provider.Whole, asOf
-	case c.Refunded > 0 && newer && (t.Kept > provider.Whole-c.Refunded || c.callback != nil):
-		t.Kept, t.RefundAsOf = min(t.Kept, max(provider.Whole-c.Refunded, 0)), asOf
-	case c.Refunded > 0 && t.Kept < provider.Whole:
-		t.Kept = min(t.Kept, max(provider.Whole-c.Refunded, 0))
+	switch left := max(provider.Whole-c.Refunded, 0); {
+	case c.Revised && asOf.After(t.RefundAsOf):
+		t.Kept, t.RefundAsOf = left, asOf
+	case c.Revised, c.Roughly && (t.Kept < provider.Whole || !asOf.After(t.RefundAsOf)):
+	default:
+		t.Kept = min(t.Kept, left)
 	}
 	// A client's proof may know nothing of a grace period, so it never shortens one.
 	if c.Subscription != "" && !asOf.Before(t.AccessAsOf) && (c.bearer.IsZero() || c.AccessUntil.After(t.AccessUntil)) {

@@ -9,6 +9,8 @@ import (
 	"math/bits"
 	"slices"
 
+	"github.com/guildhall/guildhall/internal/game/value"
+
 	"github.com/go-json-experiment/json"
 
 	"github.com/guildhall/guildhall/internal/db"
@@ -26,11 +28,15 @@ const sourcePrefix = "order:"
 
 func due(t db.Transaction) bool { return !t.OrderID.IsZero() && t.Applied != t.Kept }
 
-// share rounds up, in the player's favour.
-func share(amount int64, of int32) int64 {
-	high, low := bits.Mul64(uint64(amount), uint64(of)) //nolint:gosec // Neither is negative.
+// goods returns a share of so many times an amount: whole units if the share stands for that, and else rounded up.
+func goods(amount, quantity int64, share int32) int64 {
+	exact := quantity * int64(share)
+	if units := (exact + provider.Whole/2) / provider.Whole; quantity > 1 && max(units*provider.Whole-exact, exact-units*provider.Whole) < quantity {
+		return amount * units
+	}
+	high, low := bits.Mul64(uint64(amount), uint64(exact)) //nolint:gosec // Neither is negative.
 	whole, rest := bits.Div64(high, low, provider.Whole)
-	return int64(whole + min(rest, 1)) //nolint:gosec // It is at most the amount.
+	return int64(whole + min(rest, 1)) //nolint:gosec // It is at most the amount times the quantity.
 }
 
 // delivery brings what one transaction has given to what it has kept.
@@ -46,7 +52,7 @@ func plan(t *db.Transaction, order db.Order) delivery {
 		d.debt.Add(owed)
 	}
 	for _, reward := range amounts(order.Rewards) {
-		change := share(reward.Amount*t.Quantity, t.Kept) - share(reward.Amount*t.Quantity, t.Applied)
+		change := goods(reward.Amount, t.Quantity, t.Kept) - goods(reward.Amount, t.Quantity, t.Applied)
 		// What a refund could not take back is not given again when the refund is undone.
 		forgiven := min(max(change, 0), d.debt[reward.Resource])
 		if d.debt[reward.Resource] -= forgiven; change > forgiven {
@@ -117,7 +123,7 @@ func (s *Service) deliver(ctx context.Context, tx *pg.Tx, keys []id.ID) ([]db.Tr
 			moved.add(t.OrderID, map[bool]string{true: delivered, false: refundedInWhole}[t.Kept > 0])
 		}
 	}
-	if err := cmp.Or(book.Write(ctx), storeApplied(ctx, q, plans), moved.take(ctx, q), s.Values.Note(ctx, tx, news.payers, true), s.Values.Note(ctx, tx, news.repaid, false)); err != nil {
+	if err := cmp.Or(book.Write(ctx), storeApplied(ctx, q, plans), moved.take(ctx, q), s.Values.Note(ctx, tx, news.payers, value.Purchase), s.Values.Note(ctx, tx, news.repaid, value.Refund)); err != nil {
 		return nil, fmt.Errorf("deliver payments: %w", err)
 	}
 	return transactions, cmp.Or(s.delivered.Publish(ctx, tx, news.delivered), s.refunded.Publish(ctx, tx, news.refunded))
@@ -142,7 +148,7 @@ func (s *Service) makeAll(tx *pg.Tx, book *wallet.Book, plans []delivery) (n new
 		case first:
 			n.payers, n.delivered = append(n.payers, d.PlayerID), append(n.delivered, event)
 		default:
-			n.repaid = append(n.repaid, d.PlayerID)
+			n.payers = append(n.payers, d.PlayerID)
 		}
 		tx.OnCommit(func() {
 			if s.moves.WithLabelValues(d.Channel, outcome).Inc(); d.Unacknowledged {

@@ -111,13 +111,6 @@ func (s *Service) process(ctx context.Context, payments []provider.Payment, term
 		c := terms
 		c.Payment = payment
 		group.Go(func() (err error) {
-			if c.Subscription != "" && c.channel == AppStore && !c.bearer.IsZero() { // An old client's restore gives a period a new id.
-				if c.ID, err = db.New(s.frame.DB.Batch).PeriodID(ctx, db.PeriodIDParams{
-					Channel: c.channel, Environment: c.Environment, Subscription: c.Subscription, ExternalID: c.ID, StoreProduct: c.Product, EndsAt: c.AccessUntil,
-				}); err != nil {
-					return err
-				}
-			}
 			if verdicts[i], err = s.claims.Do(ctx, c); err != nil || verdicts[i].mismatch != nil || !due(verdicts[i].Transaction) {
 				return err
 			}
@@ -144,7 +137,7 @@ type Proven struct {
 	Proof       int    `json:"proof" doc:"Its position in the request."`
 	Status      string `json:"status" enum:"delivered,duplicate,restored,other_player,refunded,waiting,rejected" doc:"Finish the store's transaction for any but the last two."`
 	Code        string `json:"code,omitzero" doc:"Why it waits or was rejected."`
-	Transaction string `json:"transactionId,omitzero" doc:"The store's."`
+	Transaction string `json:"transactionId,omitzero" doc:"Apple's transaction, or Google's order."`
 	Order       id.ID  `json:"orderId,omitzero"`
 	Product     string `json:"product,omitzero"`
 	Test        bool   `json:"test,omitzero"`
@@ -171,15 +164,15 @@ func (s *Service) Prove(ctx context.Context, player id.ID, in Proofs) (all []Pro
 		if err != nil {
 			return nil, err
 		}
-		for _, v := range verdicts {
-			all = append(all, v.told(n, player))
+		for i, v := range verdicts {
+			all = append(all, v.told(Proven{Proof: n, Transaction: cmp.Or(payments[i].Reference, payments[i].ID)}, player))
 		}
 	}
 	return all, nil
 }
 
-func (v verdict) told(proof int, player id.ID) Proven {
-	p := Proven{Proof: proof, Status: duplicate, Transaction: v.ExternalID, Product: v.Product, Test: v.Test}
+func (v verdict) told(p Proven, player id.ID) Proven {
+	p.Status, p.Product, p.Test = duplicate, v.Product, v.Test
 	if v.PlayerID == player {
 		p.Order = v.OrderID
 	}

@@ -7,6 +7,8 @@ import (
 	"reflect"
 	"slices"
 
+	"github.com/guildhall/guildhall/internal/game/value"
+
 	"github.com/guildhall/guildhall/internal/db"
 	"github.com/guildhall/guildhall/internal/ops/notify"
 	"github.com/guildhall/guildhall/internal/ops/settings"
@@ -19,7 +21,7 @@ import (
 )
 
 // Why a transaction is parked.
-const unknownProduct, unknownPlayer, testRefused = "unknown_product", "unknown_player", "test_refused"
+const unknownProduct, unknownPlayer, wrongType, testRefused = "unknown_product", "unknown_player", "wrong_product_type", "test_refused"
 
 // recording is one batch of claims, with what they need locked.
 type recording struct {
@@ -36,6 +38,9 @@ type recording struct {
 	changed        []db.Transaction
 	callbacks      []callback
 	alerts         []notify.Message
+	restores       []db.SubscriptionMoveParams
+	// priced has the players whose delivered payments have only now been told a price.
+	priced []id.ID
 }
 
 // record takes claims that are sorted by their keys, which differ.
@@ -53,7 +58,7 @@ func (s *Service) record(ctx context.Context, tx *pg.Tx, claims []claim) ([]batc
 		results[i].Value = v
 		outcome, cause := duplicate, ""
 		if v.mismatch != nil {
-			outcome, cause = mismatched, v.mismatch.Error()
+			outcome, cause = mismatched, v.mismatch.Error()+"; the payment is "+c.ID
 		} else if !reflect.DeepEqual(v.Transaction, r.transactions[v.ID]) {
 			outcome, r.changed = recorded, append(r.changed, v.Transaction)
 		}
@@ -64,6 +69,10 @@ func (s *Service) record(ctx context.Context, tx *pg.Tx, claims []claim) ([]batc
 		tx.OnCommit(func() { s.callbacks.WithLabelValues(c.channel, outcome).Inc() })
 	}
 	err := cmp.Or(s.insertOrders(ctx, r.q, r.opened), r.moved.take(ctx, r.q), r.settled.take(ctx, r.q), r.put(ctx), s.keep(ctx, r.q, r.callbacks))
+	for _, restore := range r.restores {
+		err = cmp.Or(err, r.q.SubscriptionMove(ctx, restore))
+	}
+	err = cmp.Or(err, s.Values.Note(ctx, tx, r.priced, value.Amendment))
 	for _, alert := range r.alerts {
 		err = cmp.Or(err, s.frame.Channels.Send(ctx, tx, alert))
 	}
@@ -87,7 +96,10 @@ func (r *recording) lock(ctx context.Context, claims []claim) error {
 	}
 	for _, t := range known {
 		r.transactions[t.ID], orders = t, append(orders, t.OrderID)
-		note(&players, t.Account)
+		if t.OrderID.IsZero() {
+			players = append(players, t.PlayerID)
+			note(&players, t.Account)
+		}
 	}
 	for _, c := range claims {
 		note(&orders, c.Order)
@@ -116,11 +128,21 @@ func (r *recording) judge(ctx context.Context, c claim) (v verdict, err error) {
 		if err := r.place(ctx, &v, c); err != nil {
 			return v, err
 		}
+	case v.Problem == "player_not_found" && v.Applied == 0 && !c.bearer.IsZero(): // The account was deleted before the delivery.
+		order := *r.orders[v.OrderID]
+		order.PlayerID, err = c.bearer, r.q.OrderHandOver(ctx, db.OrderHandOverParams{ID: order.ID, PlayerID: c.bearer})
+		v.own(order)
 	}
 	if c.restore && !v.HolderID.IsZero() && v.HolderID != c.bearer {
 		if v.HolderID, v.restored = c.bearer, true; v.Subscription != "" {
-			err = r.q.SubscriptionMove(ctx, db.SubscriptionMoveParams{HolderID: c.bearer, Subscription: v.Subscription, Channel: v.Channel, Environment: v.Environment})
+			r.restores = append(r.restores, db.SubscriptionMoveParams{HolderID: c.bearer, Subscription: v.Subscription, Channel: v.Channel, Environment: v.Environment})
 		}
+	}
+	if v.hadGoods && v.Currency != before.Currency {
+		r.priced = append(r.priced, v.PlayerID)
+	}
+	if !v.OrderID.IsZero() && v.Applied == v.Kept {
+		v.Problem = ""
 	}
 	switch {
 	case v.OrderID.IsZero() || v.OrderID == before.OrderID && (v.Kept == 0) == (before.Kept == 0):
@@ -130,7 +152,6 @@ func (r *recording) judge(ctx context.Context, c claim) (v verdict, err error) {
 		}
 	default:
 		if r.moved.add(v.OrderID, refunding); v.Applied == 0 {
-			v.Problem = ""
 			r.settled.add(v.OrderID, refundedInWhole)
 		}
 	}
@@ -171,29 +192,45 @@ func (r *recording) place(ctx context.Context, v *verdict, c claim) error {
 	if account, _ := id.Parse(v.Account); slices.Contains(r.players, account) {
 		named = account
 	}
+	var sofar db.SubscriptionHolderRow
 	if v.Subscription != "" {
-		sofar, err := r.q.SubscriptionHolder(ctx, db.SubscriptionHolderParams{Channel: v.Channel, Environment: v.Environment, Subscription: v.Subscription, Replaces: v.Replaces})
+		var err error
+		sofar, err = r.q.SubscriptionHolder(ctx, db.SubscriptionHolderParams{Channel: v.Channel, Environment: v.Environment, Subscription: v.Subscription, Replaces: v.Replaces})
 		if err != nil && !pg.NoRows(err) {
 			return fmt.Errorf("read a subscription: %w", err)
 		}
-		// A renewal still names the account that first subscribed, although a restore may have moved it.
-		if named.IsZero() || sofar.Account == v.Account {
-			named = cmp.Or(sofar.HolderID, named)
-		}
 	}
-	v.PlayerID = cmp.Or(v.PlayerID, named, c.bearer)
+	// A renewal still names the account that subscribed, although a restore may have moved it.
+	if named.IsZero() || c.Renewal && sofar.Subscription == v.Subscription && sofar.Account == v.Account {
+		named = cmp.Or(sofar.HolderID, named)
+	}
+	if !slices.Contains(r.players, v.PlayerID) {
+		v.PlayerID = cmp.Or(named, c.bearer)
+	}
 	switch p := r.shelfOf(r.all)[storeKey{v.Channel, v.StoreProduct}]; {
 	case v.Kept == 0:
 		v.Problem = ""
 	case !p.ready():
 		v.Problem = unknownProduct
 		r.alert("unknown-product/"+v.StoreProduct, "A player has paid for a product that the game does not have", "parked-payments", v.StoreProduct)
+	case p.Type == subscription && v.Subscription == "":
+		v.Problem = wrongType
+		r.alert("product-type/"+v.StoreProduct, "A player has paid for a subscription that does not renew in its store", "parked-payments", v.StoreProduct)
 	case v.PlayerID.IsZero():
 		v.Problem = unknownPlayer
 	case v.Test && r.rules.OnlyIn(r.all).TestPurchases == "testers" && !r.Builds.IsTester(r.all, v.PlayerID):
 		v.Problem = testRefused
 	default:
 		order := newOrder(v.PlayerID, v.Channel, p, money.Money{Amount: v.Amount, Currency: v.Currency})
+		if sofar.Product != "" && sofar.Product != p.name {
+			// A store credits the unused time of a plan, so going back and forth would give the goods for nothing.
+			since := v.PurchasedAt.Add(-v.AccessUntil.Sub(v.PurchasedAt) / 2)
+			if again, err := r.q.ProductGivenSince(ctx, db.ProductGivenSinceParams{PlayerID: v.PlayerID, Product: p.name, Since: since}); err != nil {
+				return fmt.Errorf("read a player's payments: %w", err)
+			} else if again {
+				order.Rewards = []byte("[]")
+			}
+		}
 		r.opened = append(r.opened, order)
 		v.own(order)
 	}

@@ -7,6 +7,8 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/guildhall/guildhall/internal/platform/fault"
+
 	"golang.org/x/sync/errgroup"
 
 	"github.com/guildhall/guildhall/internal/db"
@@ -99,7 +101,9 @@ func (s *Service) acknowledge(ctx context.Context) (failures error) {
 		for _, t := range waiting {
 			if tell := s.Channels[t.Channel].Acknowledge; tell != nil {
 				calls.Go(func() error {
-					if err := tell(ctx, t.Handle, t.Type == consumable); err != nil {
+					if err := tell(ctx, t.Handle, t.Type == consumable); fault.Permanent(err) {
+						s.frame.Log.ErrorContext(ctx, "a store refuses to take an acknowledgement", "transaction", t.ID, "error", err)
+					} else if err != nil {
 						return fmt.Errorf("acknowledge the transaction %s: %w", t.ID, err)
 					}
 					return q.TransactionAcknowledged(ctx, t.ID)

@@ -54,7 +54,7 @@ func TestASubscriptionRenewsLapsesAndIsRestored(t *testing.T) {
 		p.Get("/v1/entitlements").Has("entitlements.#.product", "%s", want)
 	}
 	period := func(n int) appstoretest.Transaction {
-		return appstoretest.Transaction{ID: strconv.Itoa(n), OriginalID: "1", Product: "pass", Account: p.ID, PurchasedAt: w.now(), ExpiresAt: w.now().Add(month)}
+		return appstoretest.Transaction{ID: strconv.Itoa(n), OriginalID: "1", LineID: int64(n), Product: "pass", Account: p.ID, PurchasedAt: w.now(), ExpiresAt: w.now().Add(month)}
 	}
 	first := period(1)
 	w.notifyApple("SUBSCRIBED", "INITIAL_BUY", first).OK()
@@ -75,7 +75,7 @@ func TestASubscriptionRenewsLapsesAndIsRestored(t *testing.T) {
 	holds(p, `["no-ads","pass"]`)
 	again := second
 	again.ID = "99" // As an old client's restore gives it.
-	prove(p, "app-store", w.apple.Sign(again)).Has("purchases.#.status", `["duplicate"]`)
+	prove(p, "app-store", w.apple.Receipt(again)).Has("purchases.#.[status,transactionId]", `[["duplicate","99"]]`)
 	has(p, 21)
 
 	prove(newcomer, "app-store", noAds).Has("purchases.#.status", `["other_player"]`)
@@ -87,10 +87,74 @@ func TestASubscriptionRenewsLapsesAndIsRestored(t *testing.T) {
 	third := period(3)
 	w.notifyApple("DID_RENEW", "", third).OK()
 	has(newcomer, 10)
+	third.RevokedShare = 90_000
 	w.refund(third)
+	w.Advance("1h")
+	third.RevokedAt = w.now()
+	prove(newcomer, "app-store", w.apple.Receipt(third)).OK() // A receipt does not know the share.
 	holds(newcomer, `["no-ads"]`)
-	has(newcomer, 0)
-	has(p, 21)
+	has(newcomer, 1)
+
+	fourth := period(4)
+	fourth.Resubscribed = true
+	w.notifyApple("SUBSCRIBED", "RESUBSCRIBE", fourth).OK()
+	holds(p, `["pass"]`)
+	has(p, 31)
+	prove(p, "app-store", w.apple.Sign(appstoretest.Transaction{Product: "pass", Type: appstoretest.NonRenewing})).Has("purchases.#.code", `["wrong_product_type"]`)
+}
+
+func TestAPaymentOutlivesItsAccountAndLearnsItsPriceLater(t *testing.T) {
+	w := newWorld(t)
+	gone, p := w.Player(), w.Player()
+	w.Pause("payments/default")
+	paid := w.spend(gone, 499)
+	gone.Delete("/v1/me").OK()
+	w.Advance("400h")
+	w.RunJob("players.erase")
+	w.Resume("payments/default")
+	w.RunJob("payments.repair")
+	prove(p, "app-store", w.apple.Sign(paid)).Has("purchases.#.status", `["delivered"]`)
+
+	old := appstoretest.Transaction{ID: "7", Product: "gems.100", Milliunits: 49_990}
+	prove(p, "app-store", w.apple.Receipt(old)).OK()
+	w.notifyApple("ONE_TIME_CHARGE", "", old).OK()
+	has(p, 200)
+	w.Ops.Table("player-values").Has("rows.#.spend", "[5498]")
+}
+
+func TestAGoogleSubscriptionFollowsItsStateAndPaysEachPlanOnce(t *testing.T) {
+	w := newWorld(t)
+	w.Set("product/pass", `{"type":"subscription","rewards":[{"resource":"gems","amount":10}]}`)
+	w.Set("product/gold-pass", `{"type":"subscription","rewards":[{"resource":"gems","amount":100}]}`)
+	p := w.Player()
+	plan := googleplaytest.Purchase{Token: "a", OrderID: "GPA.a", Product: "pass", Account: p.ID}
+	tell := func(state string, lasts time.Duration, gems int64, held string) {
+		t.Helper()
+		plan.State, plan.At, plan.ExpiresAt = state, w.now(), w.now().Add(lasts)
+		w.google.Buy(plan)
+		w.push(w.google.Push(googleplaytest.SubscriptionNotice, plan.Token)).OK()
+		has(p, gems)
+		p.Get("/v1/entitlements").Has("entitlements.#.product", "%s", held)
+	}
+	later := func(by time.Duration) { // Google keeps real time.
+		w.SetTime(w.now().Add(by).Format(time.RFC3339))
+		p = w.Guest.Activate(p.Device)
+	}
+	tell("", month, 10, `["pass"]`)
+	later(month)
+	tell("IN_GRACE_PERIOD", time.Hour, 10, `["pass"]`)
+	later(time.Minute)
+	tell("ON_HOLD", 0, 10, `[]`)
+	plan.OrderID = "GPA.a..0"
+	tell("", month, 20, `["pass"]`)
+	for i, product := range []string{"gold-pass", "pass", "gold-pass"} {
+		later(time.Minute)
+		plan = googleplaytest.Purchase{Token: strconv.Itoa(i), OrderID: "GPA." + strconv.Itoa(i), Product: product, LinkedToken: plan.Token}
+		tell("", month, 120, `["`+product+`"]`)
+	}
+	w.google.Void("0")
+	w.RunJob("payments.voided")
+	has(p, 20)
 }
 
 // Whatever the order of a payment's notices, and whatever is spent between them, the latest word decides.
@@ -104,7 +168,7 @@ func TestNoticesEndInTheSameStateInAnyOrder(t *testing.T) {
 		for step, each := range []struct {
 			kind  string
 			share int32
-		}{{"ONE_TIME_CHARGE", 0}, {"REFUND", 25_000}, {"REFUND_REVERSED", 0}, {"REFUND", provider.Whole}}[:1+seed%4] {
+		}{{"ONE_TIME_CHARGE", 0}, {"REFUND", provider.Whole}, {"REFUND_REVERSED", 0}, {"REFUND", 25_000}}[:1+seed%4] {
 			told := paid
 			if told.SignedAt, told.RevokedShare, want = paid.PurchasedAt.Add(time.Duration(step)*time.Minute), each.share, 100-int64(each.share)/1000; each.share > 0 {
 				told.RevokedAt = told.SignedAt
@@ -125,8 +189,7 @@ func TestNoticesEndInTheSameStateInAnyOrder(t *testing.T) {
 
 func TestGooglePlayIsAcknowledgedAndAskedForVoids(t *testing.T) {
 	w := newWorld(t, func(g *apptest.Game) { g.ExpectErrors = true })
-	w.Set("product/pass", `{"type":"subscription"}`)
-	w.Set("product/gold-pass", `{"type":"subscription"}`)
+	w.Set("product/gems.100", `{"rewards":[{"resource":"gems","amount":1000000}]}`)
 	p := w.Player()
 	bought := googleplaytest.Purchase{Token: "tok1", OrderID: "GPA.1", Product: "gems.100", Quantity: 3, Pending: true, At: w.now()}
 	w.google.Buy(bought)
@@ -143,24 +206,15 @@ func TestGooglePlayIsAcknowledgedAndAskedForVoids(t *testing.T) {
 	w.Await(0, "transactions WHERE unacknowledged")
 	_, consumed := w.google.Acknowledged("tok1")
 	assert.True(t, consumed)
-	has(p, 300)
+	has(p, 3_000_000)
 	w.Ops.Get("/ops/v1/payments?query=GPA.1").Has("chains.#.state", `["delivered"]`)
 
 	w.google.VoidUnits("tok1", 1)
 	for range 2 {
 		w.RunJob("payments.voided")
-		has(p, 200)
+		has(p, 2_000_000)
 	}
-
-	for i, token := range []string{"old", "new"} {
-		w.google.Buy(googleplaytest.Purchase{
-			Token: token, OrderID: "GPA." + token, Product: []string{"pass", "gold-pass"}[i], Account: []string{p.ID, ""}[i], LinkedToken: []string{"", "old"}[i],
-			At: w.now(), ExpiresAt: w.now().Add(month),
-		})
-		w.push(w.google.Push(googleplaytest.SubscriptionNotice, token)).OK()
-	}
-	p.Get("/v1/entitlements").Has("entitlements.#.product", `["gold-pass"]`)
-	w.push(w.google.Push(googleplaytest.UnknownNotice, "new")).OK()
+	w.push(w.google.Push(googleplaytest.UnknownNotice, "tok1")).OK()
 	w.Ops.Table("payment-callbacks").Has("rows.0.state", `"ignored"`)
 }
 

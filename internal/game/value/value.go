@@ -101,14 +101,24 @@ func refers(r *ValueRules, all *settings.Snapshot) error {
 	return nil
 }
 
-// Note labels players whose payments the transaction has changed, and whose wallets it holds.
-func (s *Service) Note(ctx context.Context, tx *pg.Tx, players []id.ID, active bool) error {
+// Cause is why a player is labelled again.
+type Cause string
+
+// The causes. A refund forfeits the peak of the RFM level, and a listing that no operator has made.
+const (
+	Purchase  Cause = "purchase"
+	Refund    Cause = "refund"
+	Amendment Cause = "amendment"
+)
+
+// Note labels players whose payments the transaction has changed.
+func (s *Service) Note(ctx context.Context, tx *pg.Tx, players []id.ID, cause Cause) error {
 	if len(players) == 0 {
 		return nil
 	}
 	q := db.New(tx)
 	players = batch.Distinct(players)
-	return cmp.Or(q.ValuesTouch(ctx, db.ValuesTouchParams{Players: players, Active: active, Now: s.frame.Clock.Now()}), s.label(ctx, q, players, players))
+	return cmp.Or(q.ValuesTouch(ctx, db.ValuesTouchParams{Players: players, Cause: string(cause), Now: s.frame.Clock.Now()}), s.label(ctx, q, players, players))
 }
 
 // Relabel asks for a pass over everyone, after a change to what their payments are worth.

@@ -83,7 +83,7 @@ func (s *Service) edit(ctx context.Context, call *action.Call, whose id.ID, chan
 	if err != nil {
 		return before, err
 	}
-	if err := cmp.Or(s.Note(ctx, call.Tx, one, false), change(q), s.label(ctx, q, one, one)); err != nil {
+	if err := cmp.Or(s.Note(ctx, call.Tx, one, Amendment), change(q), s.label(ctx, q, one, one)); err != nil {
 		return before, err
 	}
 	after, err := s.explain(ctx, q, whose)

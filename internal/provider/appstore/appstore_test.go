@@ -85,7 +85,7 @@ func TestASignedTransactionIsAPayment(t *testing.T) {
 		ID: "7", Product: "gems", Account: "7E3FB20B-4CDB-47CC-936D-99D65F608138", Quantity: 3, Milliunits: 59_700, PurchasedAt: today.Add(-day),
 	})+"\n"))
 	assert.Equal(t, provider.Payment{
-		Environment: "sandbox", ID: "8", Test: true, Product: "pass", Quantity: 1, Price: money.Money{0, "USD"},
+		Environment: "sandbox", ID: "8", Renewal: true, Test: true, Product: "pass", Quantity: 1, Price: money.Money{0, "USD"},
 		PurchasedAt: today, AsOf: today, Subscription: "7", AccessUntil: today.Add(day),
 	}, prove(t, store, apple.Sign(bought{ID: "8", OriginalID: "7", Product: "pass", Environment: fake.Sandbox, ExpiresAt: today.Add(day)})))
 	assert.Equal(t, provider.Payment{Environment: "production", ID: "9", Product: "gems", Quantity: 1, AsOf: today},

@@ -109,7 +109,7 @@ func TestApplesModels(t *testing.T) {
 	c.BundleID, c.AppID = "com.example", 55555
 	store, at := appstore.New(c, now), time.UnixMilli(1698148900000).UTC()
 	expected := provider.Payment{
-		Environment: "sandbox", ID: "23456", Test: true, Product: "com.example.product", Account: "7e3fb20b-4cdb-47cc-936d-99d65f608138",
+		Environment: "sandbox", ID: "12345/34343/com.example.product", Reference: "23456", Revised: true, Test: true, Product: "com.example.product", Account: "7e3fb20b-4cdb-47cc-936d-99d65f608138",
 		Quantity: 1, Price: money.Money{1099, "USD"}, PurchasedAt: at, Refunded: provider.Whole, AsOf: at,
 		Subscription: "12345", AccessUntil: at.Add(100 * time.Second),
 	}
@@ -138,7 +138,7 @@ func TestReceiptsThatAppleSigned(t *testing.T) {
 		unproven(t, appstore.New(config.AppStore{BundleID: "other"}, now), text, provider.CodeWrongMerchant, bundleID)
 		unproven(t, trusting(t, signedData+"chains/real-apple-root.der", bundleID, 0), text, provider.CodeForged, "no trusted root")
 
-		i := slices.IndexFunc(payments, func(p provider.Payment) bool { return p.ID == id })
+		i := slices.IndexFunc(payments, func(p provider.Payment) bool { return p.Reference == id })
 		require.NotEqual(t, -1, i)
 		assert.Equal(t, "sandbox", payments[i].Environment)
 		assert.Equal(t, created, payments[i].AsOf.Format(time.RFC3339))

@@ -116,9 +116,9 @@ func (s *Store) noticedPayment(n notification) (provider.Payment, error) {
 	p.AsOf = n.SignedDate.time()
 	switch n.Type {
 	case "REFUND", "REVOKE":
-		p.Refunded = t.refundedShare()
+		p.Refunded, p.Revised = t.refundedShare(), true
 	case "REFUND_REVERSED":
-		p.Refunded, p.Reinstated = 0, true
+		p.Refunded, p.Revised = 0, true
 	}
 	if p.Subscription != "" && p.Refunded == 0 && n.inGrace(r) {
 		p.AccessUntil = max(t.ExpiresDate, r.GraceUntil).time()

@@ -39,11 +39,11 @@ func TestASubscriptionThroughItsLife(t *testing.T) {
 	apple, store := setUp(t)
 	expiry, grace := today.Add(-2*day), today.Add(day)
 	for _, c := range []struct {
-		kind         string
-		state        bought
-		until        time.Time
-		refunded     int32
-		isReinstated bool
+		kind     string
+		state    bought
+		until    time.Time
+		refunded int32
+		revised  bool
 	}{
 		{"SUBSCRIBED/INITIAL_BUY", bought{}, expiry, 0, false},
 		{"DID_RENEW", bought{}, expiry, 0, false},
@@ -53,14 +53,14 @@ func TestASubscriptionThroughItsLife(t *testing.T) {
 		{"DID_FAIL_TO_RENEW", bought{GraceUntil: grace}, expiry, 0, false},
 		{"GRACE_PERIOD_EXPIRED", bought{GraceUntil: grace}, expiry, 0, false},
 		{"EXPIRED/VOLUNTARY", bought{GraceUntil: grace}, expiry, 0, false},
-		{"REFUND", bought{GraceUntil: grace}, expiry, provider.Whole, false},
-		{"REFUND", bought{RevokedAt: today, RevokedShare: 40_000}, expiry, 40_000, false},
-		{"REVOKE", bought{RevokedAt: today}, expiry, provider.Whole, false},
+		{"REFUND", bought{GraceUntil: grace}, expiry, provider.Whole, true},
+		{"REFUND", bought{RevokedAt: today, RevokedShare: 40_000}, expiry, 40_000, true},
+		{"REVOKE", bought{RevokedAt: today}, expiry, provider.Whole, true},
 		{"REFUND_REVERSED", bought{RevokedAt: today}, expiry, 0, true},
 	} {
 		c.state.ID, c.state.OriginalID, c.state.Product, c.state.ExpiresAt = "2", "1", "pass", expiry
 		expected := prove(t, store, apple.Sign(c.state))
-		expected.AccessUntil, expected.Refunded, expected.Reinstated = c.until, c.refunded, c.isReinstated
+		expected.AccessUntil, expected.Refunded, expected.Revised = c.until, c.refunded, c.revised
 		kind, subtype, _ := strings.Cut(c.kind, "/")
 		assert.Equal(t, provider.Notice{c.kind, []provider.Payment{expected}}, notice(t, store, apple.Notification(kind, subtype, c.state)))
 	}

@@ -7,6 +7,7 @@ import (
 	"encoding/asn1"
 	"encoding/base64"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -95,26 +96,18 @@ func (r receipt) payments() ([]provider.Payment, error) {
 	slices.SortFunc(r.purchases, func(a, b purchase) int {
 		return cmp.Or(cmp.Compare(len(a.id), len(b.id)), cmp.Compare(a.id, b.id))
 	})
-	type key struct {
-		id   string
-		line int64
-	}
 	var payments []provider.Payment
-	seen := map[key]int{}
+	seen := map[string]int{}
 	for _, entry := range r.purchases {
 		if entry.id == "" || entry.product == "" {
 			return nil, unreadable("a purchase in the receipt has no id or no product")
 		}
 		p := entry.payment(env, r.createdAt)
-		same := key{id: p.ID}
-		if p.Subscription != "" && entry.line != 0 {
-			same = key{p.Subscription, entry.line}
-		}
-		if first, again := seen[same]; again {
-			payments[first].Refunded = max(payments[first].Refunded, p.Refunded)
+		if first, again := seen[p.ID]; again {
+			payments[first].Refunded, payments[first].Roughly = max(payments[first].Refunded, p.Refunded), payments[first].Roughly || p.Roughly
 			continue
 		}
-		seen[same] = len(payments)
+		seen[p.ID] = len(payments)
 		payments = append(payments, p)
 	}
 	return payments, nil
@@ -126,11 +119,12 @@ func (e purchase) payment(env string, asOf time.Time) provider.Payment {
 		Quantity: max(e.quantity, 1), PurchasedAt: e.purchasedAt, AsOf: asOf,
 	}
 	if !e.cancelledAt.IsZero() {
-		p.Refunded = provider.Whole
+		p.Refunded, p.Roughly = provider.Whole, true
 	}
 	switch original := cmp.Or(e.originalID, e.id); {
 	case !e.expiresAt.IsZero():
-		p.Subscription, p.AccessUntil = original, e.expiresAt
+		p.Subscription, p.AccessUntil, p.Renewal = original, e.expiresAt, true
+		keyByPeriod(&p, strconv.FormatInt(e.line, 10))
 	case original != e.id:
 		p.ID, p.Reference, p.PurchasedAt = original, e.id, cmp.Or(e.originallyAt, e.purchasedAt)
 	}

@@ -40,9 +40,9 @@ func TestARestoreInAReceiptIsNoNewPurchase(t *testing.T) {
 	))
 	require.NoError(t, err)
 	expected := []provider.Payment{
-		{ID: "9", Product: "map", Refunded: provider.Whole},
-		{ID: "20", Product: "pass", Subscription: "20", AccessUntil: today.Add(day)},
-		{ID: "21", Product: "pass", Subscription: "20", AccessUntil: today.Add(2 * day)},
+		{ID: "9", Product: "map", Refunded: provider.Whole, Roughly: true},
+		{ID: "20/1125899906842624/pass", Reference: "20", Product: "pass", Subscription: "20", Renewal: true, AccessUntil: today.Add(day)},
+		{ID: "20/1125899906842625/pass", Reference: "21", Product: "pass", Subscription: "20", Renewal: true, AccessUntil: today.Add(2 * day)},
 		{ID: "8", Reference: "102", Product: "hat"},
 	}
 	for i := range expected {

@@ -14,6 +14,8 @@ type transaction struct {
 	signed
 	ID                   string `json:"transactionId"`
 	OriginalID           string `json:"originalTransactionId"`
+	Line                 string `json:"webOrderLineItemId"`
+	Reason               string `json:"transactionReason"`
 	BundleID             string `json:"bundleId"`
 	Environment          string `json:"environment"`
 	Product              string `json:"productId"`
@@ -54,15 +56,23 @@ func (t transaction) payment() (provider.Payment, error) {
 		p.Account = account.String()
 	}
 	if t.RevocationDate != 0 {
-		p.Refunded = t.refundedShare()
+		p.Refunded, p.Revised = t.refundedShare(), true
 	}
 	switch original := cmp.Or(t.OriginalID, t.ID); {
 	case t.Type == "Auto-Renewable Subscription":
-		p.Subscription, p.AccessUntil = original, t.ExpiresDate.time()
+		p.Subscription, p.AccessUntil, p.Renewal = original, t.ExpiresDate.time(), t.Reason != "PURCHASE"
+		keyByPeriod(&p, t.Line)
 	case t.Type == "Non-Consumable" && original != t.ID: // A restore.
 		p.ID, p.Reference, p.PurchasedAt = original, t.ID, cmp.Or(t.OriginalPurchaseDate, t.PurchaseDate).time()
 	}
 	return p, nil
+}
+
+// keyByPeriod is needed since a restore gives a period a new transaction id, but keeps its line.
+func keyByPeriod(p *provider.Payment, line string) {
+	if line != "" && line != "0" {
+		p.ID, p.Reference = p.Subscription+"/"+line+"/"+p.Product, p.ID
+	}
 }
 
 // price is unknown where it cannot be read: that is no reason to withhold what was paid for.

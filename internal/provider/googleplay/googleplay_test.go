@@ -87,7 +87,7 @@ func TestASubscriptionIsItsLatestPeriod(t *testing.T) {
 		renewed.State = state
 		server.Buy(renewed)
 		assert.Equal(t, provider.Payment{
-			Environment: "production", ID: "GPA.2..0", Test: true, Product: "pass", Account: "p1", Quantity: 1, Price: price, PurchasedAt: renewed.At, AsOf: now,
+			Environment: "production", ID: "GPA.2..0", Renewal: true, Test: true, Product: "pass", Account: "p1", Quantity: 1, Price: price, PurchasedAt: renewed.At, AsOf: now,
 			Subscription: "sub1", Replaces: "sub0", AccessUntil: until, Handle: "subscriptions/pass/sub1", Unacknowledged: state != "EXPIRED",
 		}, prove(t, store, "sub1"))
 	}

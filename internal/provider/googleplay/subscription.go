@@ -76,7 +76,7 @@ func (a api) subscriptionPayments(ctx context.Context, token string, now time.Ti
 		payments = append(payments, provider.Payment{
 			Environment: environment, ID: item.Order, Test: s.Test != nil,
 			Product: item.Product, Account: s.Identifiers.Account, Quantity: 1, Price: price,
-			PurchasedAt: cmp.Or(orderedAt, s.began(item.Order, now)), AsOf: now,
+			PurchasedAt: cmp.Or(orderedAt, s.began(item.Order, now)), AsOf: now, Renewal: true,
 			Subscription: token, Replaces: s.Linked, AccessUntil: s.accessUntil(item.ExpiresAt, now),
 			Handle: handle{subscriptions, item.Product, token}.String(), Unacknowledged: !s.settled(),
 		})

@@ -35,7 +35,9 @@ type Transaction struct {
 	Milliunits   int64
 	Currency     string
 	FamilyShared bool
-	// LineID is a receipt's web order line id, which a restored period shares with the first.
+	// Resubscribed marks a later period that the payer has begun, and not a renewal.
+	Resubscribed bool
+	// LineID is the web order line id, which a restored period shares with the first.
 	LineID                                      int64
 	PurchasedAt, ExpiresAt, RevokedAt, SignedAt time.Time
 	// RevokedShare prorates a refund, in thousandths of a percent.
@@ -75,7 +77,13 @@ func (s *Store) Sign(t Transaction) string {
 		payload["inAppOwnershipType"] = "FAMILY_SHARED"
 	}
 	if !t.ExpiresAt.IsZero() {
-		payload["expiresDate"] = t.ExpiresAt.UnixMilli()
+		payload["expiresDate"], payload["transactionReason"] = t.ExpiresAt.UnixMilli(), "RENEWAL"
+		if t.Resubscribed || t.ID == t.OriginalID {
+			payload["transactionReason"] = "PURCHASE"
+		}
+	}
+	if t.LineID != 0 {
+		payload["webOrderLineItemId"] = strconv.FormatInt(t.LineID, 10)
 	}
 	if !t.RevokedAt.IsZero() {
 		payload["revocationDate"], payload["revocationType"] = t.RevokedAt.UnixMilli(), "REFUND_FULL"
