@@ -151,7 +151,7 @@ func dashboardPage(v *visit, d *dashboard) templ.Component {
 			}
 		}
 		if len(d.revenue.Days) > 0 {
-			templ_7745c5c3_Err = kpi("Revenue", d.money(d.lastRevenue().Revenue).String(), shortDay(d.lastRevenue().Day)).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = kpi("Revenue, "+d.revenue.Currency, d.money(d.lastRevenue().Revenue).Number(), shortDay(d.lastRevenue().Day)).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -159,7 +159,7 @@ func dashboardPage(v *visit, d *dashboard) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = kpi("ARPPU", d.money(d.lastRevenue().ARPPU).String(), shortDay(d.lastRevenue().Day)).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = kpi("ARPPU, "+d.revenue.Currency, d.money(d.lastRevenue().ARPPU).Number(), shortDay(d.lastRevenue().Day)).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

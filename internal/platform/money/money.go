@@ -65,11 +65,14 @@ func Of(major *big.Rat, code string) (Money, error) {
 // Major returns the amount in major units.
 func (m Money) Major() *big.Rat { return new(big.Rat).Quo(big.NewRat(m.Amount, 1), scale(m.Currency)) }
 
-// String returns a text such as 1.99 USD.
-func (m Money) String() string {
+// Number returns a text such as 1.99.
+func (m Money) Number() string {
 	digits, _ := Digits(m.Currency)
-	return strings.TrimSpace(m.Major().FloatString(int(digits)) + " " + m.Currency)
+	return m.Major().FloatString(int(digits))
 }
+
+// String returns a text such as 1.99 USD.
+func (m Money) String() string { return strings.TrimSpace(m.Number() + " " + m.Currency) }
 
 func scale(code string) *big.Rat {
 	digits, _ := Digits(code)
