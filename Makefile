@@ -4,7 +4,7 @@ RACE ?= $(shell [ "$$(go env CGO_ENABLED)" = 1 ] && command -v "$$(go env CC)" >
 SQLC  = CGO_ENABLED=0 go tool -modfile=tools/sqlc/go.mod sqlc
 TEMPL = CGO_ENABLED=0 go tool -modfile=tools/templ/go.mod templ
 # The checks compile as the tests do, so that they share one build.
-LINT  = GOFLAGS="$$(go env GOFLAGS) $(RACE)" "$$(CGO_ENABLED=0 go tool -modfile=tools/lint/go.mod -n golangci-lint)"
+LINT  = GOFLAGS="$$(go env GOFLAGS) $(RACE)" "$$(tools/lint.sh)"
 
 .PHONY: help run build test lint generate verify postgres redis chromium stompjs
 

@@ -163,9 +163,9 @@ func TestOnlyThePlayersOwnWritesMakeThemTakePart(t *testing.T) {
 func TestDataThatWasAcceptedNeverBlocksALaterWrite(t *testing.T) {
 	g := launch(t, week)
 	players := entrants(g, 2)
-	keys := `"list":[` + strings.Repeat("1,", 3000) + "1]"
+	keys := []byte(`"list":[` + strings.Repeat("1,", 3000) + "1]")
 	for i := range 63 {
-		keys += fmt.Sprintf(`,"k%d":1`, i)
+		keys = fmt.Appendf(keys, `,"k%d":1`, i)
 	}
 	write(g, players[0], "{%s}", keys).OK()
 	players[1].Post(race+"/likes/"+players[0].ID, "").OK()

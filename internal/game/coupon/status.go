@@ -29,7 +29,7 @@ func (s *Service) Check(ctx context.Context, player id.ID, from netip.Addr, type
 		return nil, "", errNotFound
 	}
 	if refusal := c.refusal(found, s.frame.Clock.Now()); refusal != nil {
-		return c, refusal.Code, nil
+		return c, refusal.Code, nil //nolint:nilerr // The refusal is the answer.
 	}
 	return c, "valid", s.coupons.Running(found.Coupon)
 }

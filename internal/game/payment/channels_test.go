@@ -81,7 +81,7 @@ func atGoogle(_ *testing.T, w *world, p apptest.Player) purchase {
 func atGateway(_ *testing.T, w *world, p apptest.Player) purchase {
 	paid := testgate.Callback{Order: id.New().String(), Trade: rand.Text(), Price: price}
 	if p.Token != "" {
-		paid.Order = w.order(p, "gems.100")
+		paid.Order = w.order(p)
 	}
 	cheap, refunded := paid, paid
 	cheap.Price, refunded.Status = money.Money{Amount: 49, Currency: "USD"}, "refunded"
@@ -95,7 +95,7 @@ func atGateway(_ *testing.T, w *world, p apptest.Player) purchase {
 		steal: func(thief apptest.Player) {
 			thief.Get("/v1/orders/"+paid.Order).Fails(404, "order_not_found")
 			w.callGateway(paid).OK()
-			w.callGateway(testgate.Callback{Order: w.order(thief, "gems.100"), Trade: paid.Trade, Price: price}).Fails(422, "wrong_order")
+			w.callGateway(testgate.Callback{Order: w.order(thief), Trade: paid.Trade, Price: price}).Fails(422, "wrong_order")
 		},
 	}
 }

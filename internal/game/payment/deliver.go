@@ -34,9 +34,9 @@ func goods(amount, quantity int64, share int32) int64 {
 	if units := (exact + provider.Whole/2) / provider.Whole; quantity > 1 && max(units*provider.Whole-exact, exact-units*provider.Whole) < quantity {
 		return amount * units
 	}
-	high, low := bits.Mul64(uint64(amount), uint64(exact)) //nolint:gosec // Neither is negative.
+	high, low := bits.Mul64(uint64(amount), uint64(exact))
 	whole, rest := bits.Div64(high, low, provider.Whole)
-	return int64(whole + min(rest, 1)) //nolint:gosec // It is at most the amount times the quantity.
+	return int64(whole + min(rest, 1))
 }
 
 // delivery brings what one transaction has given to what it has kept.

@@ -63,7 +63,7 @@ func TestAnOrderMovesOnlyAsItMay(t *testing.T) {
 func TestTheGatewayIsComparedWithItsOrder(t *testing.T) {
 	w := newWorld(t)
 	p := w.Player()
-	order := w.order(p, "gems.100")
+	order := w.order(p)
 	w.callGateway(testgate.Callback{Order: order, Trade: "t1", Price: money.Money{Amount: 499, Currency: "JPY"}}).Fails(422, "wrong_currency")
 	w.callGateway(testgate.Callback{Order: order, Trade: "t1", Price: price, Merchant: "other"}).Fails(422, "wrong_merchant")
 	w.Guest.Post("/v1/webhooks/paygate", "\x00\xff{").Fails(422, "unreadable")
@@ -78,7 +78,7 @@ func TestTheGatewayIsComparedWithItsOrder(t *testing.T) {
 	has(p, 200) // The order was paid twice.
 	p.Post("/v1/orders/"+order+"/complete", "").Has("status", `"completed"`)
 
-	w.order(p, "gems.100")
+	w.order(p)
 	w.Advance("25h")
 	w.RunJob("payments.repair")
 	p.Get("/v1/orders").Has("orders.#.status", `["cancelled","delivered","completed"]`)

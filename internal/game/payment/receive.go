@@ -196,10 +196,10 @@ func (s *Service) Vet(ctx context.Context, user, orderText string, price money.M
 	q := db.New(s.frame.DB.Batch)
 	wanted, _ := id.Parse(orderText) // Zero finds none.
 	order, err := q.OrderGet(ctx, wanted)
-	if pg.NoRows(err) || err == nil && (compare(&order, Stars, price) != nil || order.State != pending) {
-		return "This order is not open any more. Please start again in the game.", nil
-	} else if err != nil {
+	if err != nil && !pg.NoRows(err) {
 		return "", err
+	} else if fits := compare(&order, Stars, price) == nil; !fits || order.State != pending {
+		return "This order is not open any more. Please start again in the game.", nil
 	}
 	payer, err := q.TelegramUserPlayer(ctx, db.TelegramUserPlayerParams{Subject: user, Otherwise: order.PlayerID})
 	if err == nil && payer != order.PlayerID {

@@ -5,7 +5,6 @@ import (
 	"context"
 	"fmt"
 	"reflect"
-	"slices"
 
 	"github.com/guildhall/guildhall/internal/game/value"
 
@@ -13,15 +12,10 @@ import (
 	"github.com/guildhall/guildhall/internal/ops/notify"
 	"github.com/guildhall/guildhall/internal/ops/settings"
 	"github.com/guildhall/guildhall/internal/platform/batch"
-	"github.com/guildhall/guildhall/internal/platform/fault"
 	"github.com/guildhall/guildhall/internal/platform/id"
-	"github.com/guildhall/guildhall/internal/platform/money"
 	"github.com/guildhall/guildhall/internal/platform/pg"
 	"github.com/guildhall/guildhall/internal/provider"
 )
-
-// Why a transaction is parked.
-const unknownProduct, unknownPlayer, wrongType, testRefused = "unknown_product", "unknown_player", "wrong_product_type", "test_refused"
 
 // recording is one batch of claims, with what they need locked.
 type recording struct {
@@ -122,7 +116,7 @@ func (r *recording) judge(ctx context.Context, c claim) (v verdict, err error) {
 	case c.Order != "" || c.callback != nil && r.Channels[c.channel].Checkout != nil:
 		if v.mismatch = r.attach(&v, c); v.mismatch != nil {
 			r.alert("payment-mismatch/"+v.ID.String(), "An authentic payment does not fit its order", "payment-callbacks", v.mismatch.Error())
-			return verdict{mismatch: v.mismatch}, nil
+			return verdict{mismatch: v.mismatch}, nil //nolint:nilerr // It is the claim's fault, and must not undo the batch.
 		}
 	case v.OrderID.IsZero() && v.StoreProduct != "":
 		if err := r.place(ctx, &v, c); err != nil {
@@ -141,11 +135,19 @@ func (r *recording) judge(ctx context.Context, c claim) (v verdict, err error) {
 	if v.hadGoods && v.Currency != before.Currency {
 		r.priced = append(r.priced, v.PlayerID)
 	}
-	if !v.OrderID.IsZero() && v.Applied == v.Kept {
+	if !v.OrderID.IsZero() {
+		r.advance(&v, before)
+	}
+	return v, err
+}
+
+// advance moves a transaction's order when that is new, or when a whole refund has come or gone.
+func (r *recording) advance(v *verdict, before db.Transaction) {
+	if v.Applied == v.Kept {
 		v.Problem = ""
 	}
 	switch {
-	case v.OrderID.IsZero() || v.OrderID == before.OrderID && (v.Kept == 0) == (before.Kept == 0):
+	case v.OrderID == before.OrderID && (v.Kept == 0) == (before.Kept == 0):
 	case v.Kept > 0:
 		if r.moved.add(v.OrderID, paid); v.Applied == v.Kept {
 			r.settled.add(v.OrderID, delivered)
@@ -155,86 +157,6 @@ func (r *recording) judge(ctx context.Context, c claim) (v verdict, err error) {
 			r.settled.add(v.OrderID, refundedInWhole)
 		}
 	}
-	return v, err
-}
-
-// attach gives a payment the order that it names. A second one for an order gets a copy of it, since that is money too.
-func (r *recording) attach(v *verdict, c claim) error {
-	wanted, _ := id.Parse(c.Order) // Zero finds none.
-	order := r.orders[wanted]
-	if err := compare(order, c.channel, c.Price); err != nil {
-		return err
-	}
-	if own := r.orders[v.OrderID]; own != nil && (own.PlayerID != order.PlayerID || own.Product != order.Product) {
-		return fault.New(fault.Invalid, "wrong_order", "this payment was for another order")
-	} else if own != nil {
-		return nil
-	}
-	taken := *order
-	if order.State != pending && order.State != cancelled {
-		taken.ID, taken.State = id.New(), pending
-		r.opened = append(r.opened, taken)
-	}
-	order.State = paid
-	v.own(taken)
-	return nil
-}
-
-func (v *verdict) own(order db.Order) {
-	if v.OrderID, v.PlayerID, v.Product, v.Problem = order.ID, order.PlayerID, order.Product, ""; order.Type != consumable {
-		v.HolderID = order.PlayerID
-	}
-}
-
-// place opens the order of a store's payment, or parks it until its player and its product are known.
-func (r *recording) place(ctx context.Context, v *verdict, c claim) error {
-	var named id.ID
-	if account, _ := id.Parse(v.Account); slices.Contains(r.players, account) {
-		named = account
-	}
-	var sofar db.SubscriptionHolderRow
-	if v.Subscription != "" {
-		var err error
-		sofar, err = r.q.SubscriptionHolder(ctx, db.SubscriptionHolderParams{Channel: v.Channel, Environment: v.Environment, Subscription: v.Subscription, Replaces: v.Replaces})
-		if err != nil && !pg.NoRows(err) {
-			return fmt.Errorf("read a subscription: %w", err)
-		}
-	}
-	// A renewal still names the account that subscribed, although a restore may have moved it.
-	if named.IsZero() || c.Renewal && sofar.Subscription == v.Subscription && sofar.Account == v.Account {
-		named = cmp.Or(sofar.HolderID, named)
-	}
-	if !slices.Contains(r.players, v.PlayerID) {
-		v.PlayerID = cmp.Or(named, c.bearer)
-	}
-	switch p := r.shelfOf(r.all)[storeKey{v.Channel, v.StoreProduct}]; {
-	case v.Kept == 0:
-		v.Problem = ""
-	case !p.ready():
-		v.Problem = unknownProduct
-		r.alert("unknown-product/"+v.StoreProduct, "A player has paid for a product that the game does not have", "parked-payments", v.StoreProduct)
-	case p.Type == subscription && v.Subscription == "":
-		v.Problem = wrongType
-		r.alert("product-type/"+v.StoreProduct, "A player has paid for a subscription that does not renew in its store", "parked-payments", v.StoreProduct)
-	case v.PlayerID.IsZero():
-		v.Problem = unknownPlayer
-	case v.Test && r.rules.OnlyIn(r.all).TestPurchases == "testers" && !r.Builds.IsTester(r.all, v.PlayerID):
-		v.Problem = testRefused
-	default:
-		order := newOrder(v.PlayerID, v.Channel, p, money.Money{Amount: v.Amount, Currency: v.Currency})
-		if sofar.Product != "" && sofar.Product != p.name {
-			// A store credits the unused time of a plan, so going back and forth would give the goods for nothing.
-			since := v.PurchasedAt.Add(-v.AccessUntil.Sub(v.PurchasedAt) / 2)
-			if again, err := r.q.ProductGivenSince(ctx, db.ProductGivenSinceParams{PlayerID: v.PlayerID, Product: p.name, Since: since}); err != nil {
-				return fmt.Errorf("read a player's payments: %w", err)
-			} else if again {
-				order.Rewards = []byte("[]")
-			}
-		}
-		r.opened = append(r.opened, order)
-		v.own(order)
-	}
-	return nil
 }
 
 func (r *recording) alert(key, title, table, text string) {

@@ -50,8 +50,8 @@ func newWorld(t *testing.T, changes ...func(*apptest.Game)) *world {
 
 func (w *world) now() time.Time { return w.App().Clock.Now() }
 
-func (w *world) order(p apptest.Player, product string) string {
-	return p.Keyed().Post("/v1/orders", `{"product":%q,"channel":"paygate","currency":"USD"}`, product).OK().Text("id")
+func (w *world) order(p apptest.Player) string {
+	return p.Keyed().Post("/v1/orders", `{"product":"gems.100","channel":"paygate","currency":"USD"}`).OK().Text("id")
 }
 
 func (w *world) callGateway(c testgate.Callback) apptest.Reply {

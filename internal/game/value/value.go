@@ -134,7 +134,7 @@ func (s *Service) label(ctx context.Context, q *db.Queries, lows, highs []id.ID)
 	}
 	for i, level := range slices.Backward(r.Levels) { // A product's highest level is found first.
 		for _, product := range level.Products {
-			terms.Products, terms.ProductLevels = append(terms.Products, product), append(terms.ProductLevels, int32(i+1)) //nolint:gosec // There are at most ten.
+			terms.Products, terms.ProductLevels = append(terms.Products, product), append(terms.ProductLevels, int32(i+1))
 		}
 	}
 	for _, level := range r.Levels {

@@ -1,6 +1,8 @@
 package wallet
 
 import (
+	"slices"
+
 	"github.com/guildhall/guildhall/internal/game/feed"
 	"github.com/guildhall/guildhall/internal/platform/id"
 )
@@ -20,7 +22,7 @@ type news struct {
 // lock, the player's next book has only higher ones; counting back keeps the moves of this one apart.
 func (s *Service) announce(b *Book, lastEntry int64) {
 	later := map[id.ID]int64{}
-	for i := len(b.news) - 1; i >= 0; i-- {
+	for i := range slices.Backward(b.news) {
 		if notice := &b.news[i]; len(notice.Body.Changes) > 0 {
 			notice.Body.Version = lastEntry - later[notice.Player]
 			later[notice.Player]++

@@ -20,7 +20,7 @@ const (
 
 type payload struct {
 	APS  APS               `json:"aps"`
-	Data map[string]string `json:",embed"`
+	Data map[string]string `json:",embed"` //nolint:staticcheck // This JSON library has the option.
 }
 
 // APS is the part of a payload that the system reads.

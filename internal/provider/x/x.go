@@ -16,7 +16,11 @@ import (
 )
 
 // X's limits on calls in 15 minutes. That of messages also keeps to the 1,440 a day.
-const MentionsLimit, RepostsLimit, MessagesLimit = 300, 75, 15
+const (
+	MentionsLimit = 300
+	RepostsLimit  = 75
+	MessagesLimit = 15
+)
 
 // Client acts as one account. It keeps no token, since processes must share theirs.
 type Client struct {

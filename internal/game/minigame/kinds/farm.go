@@ -35,7 +35,7 @@ type plot struct {
 }
 
 type plotView struct {
-	plot   `json:",inline"`
+	plot
 	Stage  string `json:"stage,omitzero"`
 	Mature bool   `json:"mature"`
 }

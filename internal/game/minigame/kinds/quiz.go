@@ -39,7 +39,7 @@ type quizRules struct {
 
 // round is a player's open round, which keeps its own copy of the questions.
 type round struct {
-	paper `json:",inline"`
+	paper
 	Right []int `json:"right,omitzero"`
 }
 

@@ -133,7 +133,7 @@ func (s *Server) receive(n Notification) Answer {
 				Body  string `json:"body"`
 			} `json:"alert"`
 		} `json:"aps"`
-		Data map[string]string `json:",embed"`
+		Data map[string]string `json:",embed"` //nolint:staticcheck // This JSON library has the option.
 	}
 	switch {
 	case len(n.Payload) > 4096:

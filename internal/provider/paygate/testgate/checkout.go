@@ -18,7 +18,7 @@ var pageSource string
 var page = template.Must(template.New("").Parse(pageSource))
 
 func (s *Server) checkout(w http.ResponseWriter, r *http.Request) {
-	status := r.PostFormValue("status") //nolint:gosec // ServeHTTP limits the body.
+	status := r.PostFormValue("status")
 	o, found := s.advance(r.PathValue("trade"), status)
 	if !found {
 		http.Error(w, "The test checkout does not know this order. Create a new one.", http.StatusNotFound)

@@ -124,7 +124,7 @@ func (b *Bot) serve(w http.ResponseWriter, r *http.Request) {
 	w.WriteHeader(answer.Status)
 	switch {
 	case answer.Status == http.StatusOK:
-		fmt.Fprintf(w, `{"ok":true,"result":%s}`, cmp.Or(result, "true"))
+		fmt.Fprintf(w, `{"ok":true,"result":%s}`, cmp.Or(result, "true")) //nolint:gosec // It is JSON, for a test.
 	case answer.Description == "":
 		fmt.Fprint(w, "<html><h1>Error</h1></html>")
 	default:

@@ -19,8 +19,10 @@ import (
 )
 
 const (
-	// Account and Post are ids. Later posts have one digit more.
-	Account, Post = "77", "999"
+	// Account is the id of the game's.
+	Account = "77"
+	// Post is an id. Later posts have one digit more.
+	Post = "999"
 	// LoseReply is a status for Answer: the message arrives, and the connection breaks.
 	LoseReply = -1
 )
