@@ -79,6 +79,9 @@ func TestACrowdOnTwoProcessesBuysTheStockExactly(t *testing.T) {
 	other, kill := startProcess(t, g)
 	web := &http.Client{Transport: &http.Transport{MaxIdleConnsPerHost: 100}}
 	defer web.CloseIdleConnections()
+	_, err = remote.Call[struct{}](t.Context(), remote.Client{HTTP: web, Base: "http://" + other, Token: tokens[0], Key: "order"},
+		remote.Request{Method: http.MethodPost, Path: "/v1/orders", JSON: []byte(`{"product":"p","channel":"paygate"}`)})
+	require.ErrorContains(t, err, "channel_not_configured", "serve has no test checkout")
 
 	for n, strike := range []func(){func() {}, g.Redis.Kill, kill} {
 		var (

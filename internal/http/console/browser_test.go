@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -196,9 +197,11 @@ func TestInABrowserOneSignInOpensEachGame(t *testing.T) {
 func TestInABrowserNoPageIsWiderThanTheWindow(t *testing.T) {
 	w := newWorld(t)
 	b := newTab(t, w.Game)
+	widths := []int64{390, 1440}
 	fits := func(path string) {
 		require.Equal(t, 200, b.open(path), path)
-		for _, width := range []int64{390, 1440} {
+		slices.Reverse(widths) // A page opens at the width that the last one left.
+		for _, width := range widths {
 			b.do(chromedp.EmulateViewport(width, 900))
 			assert.Zero(t, evaluate[int](b, "document.documentElement.scrollWidth - document.documentElement.clientWidth"), "%s overflows at %d", path, width)
 			if folder := os.Getenv("SCREENSHOTS"); folder != "" {

@@ -26,7 +26,7 @@ func (v *visit) payments() error {
 func (v *visit) remedies(chain payment.Chain) (links []link) {
 	offer := func(label, action string, applies bool) {
 		if _, err := v.Actions.Find(v.actor, action); err == nil && applies {
-			back := v.href("/payments", url.Values{"query": {chain.Transaction.String()}})
+			back := "/payments?query=" + chain.Transaction.String()
 			links = append(links, link{Label: label, Href: v.href("/actions/"+action, url.Values{"id": {chain.Transaction.String()}, "back": {back}})})
 		}
 	}

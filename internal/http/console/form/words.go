@@ -1,7 +1,6 @@
 package form
 
 import (
-	"regexp"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -9,17 +8,27 @@ import (
 	"github.com/danielgtaylor/huma/v2"
 )
 
-var (
-	wordStart = regexp.MustCompile(`([a-z0-9])([A-Z])`)
-	acronym   = regexp.MustCompile(`\b(id|url|pid|vip)(s?)\b`)
-)
-
-// Title writes a name such as createdAt or failed-jobs as people read it.
+// Title writes a name such as createdAt or failed-jobs as people read it. A page has hundreds, so it takes one pass.
 func Title(name string) string {
-	words := strings.ToLower(wordStart.ReplaceAllString(strings.NewReplacer("-", " ", ".", " ").Replace(name), "$1 $2"))
-	return capitalise(acronym.ReplaceAllStringFunc(words, func(word string) string {
-		return strings.Replace(strings.ToUpper(word), "S", "s", 1)
-	}))
+	var spaced strings.Builder
+	afterWord := false
+	for _, letter := range name {
+		if afterWord && unicode.IsUpper(letter) {
+			spaced.WriteByte(' ')
+		}
+		if afterWord = unicode.IsLower(letter) || unicode.IsDigit(letter); letter == '-' || letter == '.' {
+			letter = ' '
+		}
+		spaced.WriteRune(unicode.ToLower(letter))
+	}
+	words := strings.Split(spaced.String(), " ")
+	for i, word := range words {
+		switch singular := strings.TrimSuffix(word, "s"); singular {
+		case "id", "url", "pid", "vip", "rfm", "arppu":
+			words[i] = strings.ToUpper(singular) + word[len(singular):]
+		}
+	}
+	return capitalise(strings.Join(words, " "))
 }
 
 // Sentence makes one of a refusal's message.
