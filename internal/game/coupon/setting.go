@@ -1,7 +1,6 @@
 package coupon
 
 import (
-	"cmp"
 	"context"
 	"time"
 
@@ -66,9 +65,5 @@ func mirror(ctx context.Context, tx *pg.Tx, name string, _, after *Coupon) error
 // gives goes by the total alone, which bounds every batch that is added later.
 func gives(c *Coupon, _ *settings.Snapshot) []action.Payout {
 	terms, _ := json.Marshal(c.Validity)
-	payouts := wallet.Payouts(c.Rewards, *cmp.Or(c.Total, new(int64(action.Everyone))))
-	for i := range payouts {
-		payouts[i].Terms = string(terms)
-	}
-	return payouts
+	return wallet.Promises(c.Rewards, c.Total, string(terms))
 }

@@ -99,10 +99,8 @@ func (s *Service) refers(g *Game, all *settings.Snapshot) error {
 func (g *Game) gives() (payouts []action.Payout) {
 	terms := fmt.Sprintf("%s %s", encode(Terms{StartsAt: g.StartsAt, EndsAt: g.EndsAt, PerDay: g.PerDay, PerPlayer: g.PerPlayer, Price: g.Price}), encode(g.Rules))
 	for _, stake := range g.Rules.Stakes() {
-		for _, payout := range wallet.Payouts(stake.Amounts, *cmp.Or(stake.Times, new(int64(action.Everyone)))) {
-			if payout.Terms = terms; !stake.Charged {
-				payouts = append(payouts, payout)
-			}
+		if !stake.Charged {
+			payouts = append(payouts, wallet.Promises(stake.Amounts, stake.Times, terms)...)
 		}
 	}
 	return payouts

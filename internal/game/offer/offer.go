@@ -106,11 +106,7 @@ func restock(ctx context.Context, tx *pg.Tx, name string, _, after *Offer) error
 
 func gives(o *Offer, _ *settings.Snapshot) []action.Payout {
 	terms, _ := json.Marshal(o.Terms)
-	payouts := wallet.Payouts(o.Rewards, *cmp.Or(o.Stock, new(int64(action.Everyone))))
-	for i := range payouts {
-		payouts[i].Terms = string(terms)
-	}
-	return payouts
+	return wallet.Promises(o.Rewards, o.Stock, string(terms))
 }
 
 func (s *Service) paused() []string {

@@ -107,11 +107,7 @@ func (s *Service) declareSettings() {
 			return fault.Under("rewards", s.Wallets.Check(p.Rewards, all))
 		},
 		Gives: func(p *Product, _ *settings.Snapshot) []action.Payout {
-			payouts := wallet.Payouts(p.Rewards, action.Everyone)
-			for i := range payouts {
-				payouts[i].Terms = fmt.Sprint(p.Type, p.prices, p.storeKeys())
-			}
-			return payouts
+			return wallet.Promises(p.Rewards, nil, fmt.Sprint(p.Type, p.prices, p.storeKeys()))
 		},
 		Changed: func(ctx context.Context, tx *pg.Tx, _ string, _, _ *Product) error {
 			return s.repairing.Prompt(ctx, tx)

@@ -1,6 +1,7 @@
 package wallet
 
 import (
+	"cmp"
 	"context"
 	"net/http"
 
@@ -42,6 +43,15 @@ func Payouts(rewards []Amount, players int64) []action.Payout {
 	return batch.Column(rewards, func(reward Amount) action.Payout {
 		return action.Payout{Resource: reward.Resource, Each: reward.Amount, Players: players}
 	})
+}
+
+// Promises is Payouts for a setting that pays on some terms: at most so often, or for nil any number of times.
+func Promises(rewards []Amount, most *int64, terms string) []action.Payout {
+	payouts := Payouts(rewards, *cmp.Or(most, new(int64(action.Everyone))))
+	for i := range payouts {
+		payouts[i].Terms = terms
+	}
+	return payouts
 }
 
 func (s *Service) declareOperations() {
