@@ -134,6 +134,22 @@ func (q *Queries) Entitlements(ctx context.Context, arg EntitlementsParams) ([]E
 	return items, nil
 }
 
+const playerJoinedAfter = `-- name: PlayerJoinedAfter :one
+SELECT EXISTS (SELECT FROM players WHERE id = $1 AND created_at > $2)
+`
+
+type PlayerJoinedAfterParams struct {
+	ID      id.ID
+	Instant time.Time
+}
+
+func (q *Queries) PlayerJoinedAfter(ctx context.Context, arg PlayerJoinedAfterParams) (bool, error) {
+	row := q.db.QueryRow(ctx, playerJoinedAfter, arg.ID, arg.Instant)
+	var exists bool
+	err := row.Scan(&exists)
+	return exists, err
+}
+
 const playersExisting = `-- name: PlayersExisting :many
 SELECT id FROM players WHERE id = ANY($1::uuid[]) AND NOT bot
 `

@@ -18,6 +18,9 @@ ORDER BY t.purchased_at DESC LIMIT 1;
 -- name: ProductGivenSince :one
 SELECT EXISTS (SELECT FROM transactions t JOIN orders o ON o.id = t.order_id WHERE t.player_id = @player_id AND t.product = @product AND t.purchased_at > @since AND t.kept > 0 AND o.rewards <> '[]');
 
+-- name: PlayerJoinedAfter :one
+SELECT EXISTS (SELECT FROM players WHERE id = @id AND created_at > @instant);
+
 -- name: PlayersExisting :many
 SELECT id FROM players WHERE id = ANY(@ids::uuid[]) AND NOT bot;
 

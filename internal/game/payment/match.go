@@ -90,17 +90,32 @@ func (r *recording) place(ctx context.Context, v *verdict, c claim) error {
 		v.Problem = testRefused
 	default:
 		order := newOrder(v.PlayerID, v.Channel, p, money.Money{Amount: v.Amount, Currency: v.Currency})
-		if sofar.Product != "" && sofar.Product != p.name {
-			// A store credits the unused time of a plan, so going back and forth would give the goods for nothing.
-			since := v.PurchasedAt.Add(-v.AccessUntil.Sub(v.PurchasedAt) / 2)
-			if again, err := r.q.ProductGivenSince(ctx, db.ProductGivenSinceParams{PlayerID: v.PlayerID, Product: p.name, Since: since}); err != nil {
-				return fmt.Errorf("read a player's payments: %w", err)
-			} else if again {
-				order.Rewards = []byte("[]")
-			}
+		if had, err := r.hasHadGoods(ctx, v, p, sofar.Product); err != nil {
+			return fmt.Errorf("read a player's payments: %w", err)
+		} else if had {
+			order.Rewards = []byte("[]")
 		}
 		r.opened = append(r.opened, order)
 		v.own(order)
 	}
 	return nil
+}
+
+// hasHadGoods tells a payment that gives only its entitlement. Formerly is the product of its subscription's last period.
+func (r *recording) hasHadGoods(ctx context.Context, v *verdict, p *Product, formerly string) (bool, error) {
+	since := r.rules.OnlyIn(r.all).GoodsSince
+	switch {
+	case p.Type != consumable && since != nil && v.PurchasedAt.Before(*since):
+		return true, nil
+	case v.Subscription == "":
+		return false, nil
+	case formerly != "" && formerly != p.name:
+		// A store credits the unused time of a plan, so going back and forth would give the goods for nothing.
+		halfAPeriod := v.AccessUntil.Sub(v.PurchasedAt) / 2
+		if again, err := r.q.ProductGivenSince(ctx, db.ProductGivenSinceParams{PlayerID: v.PlayerID, Product: p.name, Since: v.PurchasedAt.Add(-halfAPeriod)}); again || err != nil {
+			return again, err
+		}
+	}
+	// A receipt lists every period there has been, and those before the account were not this player's.
+	return r.q.PlayerJoinedAfter(ctx, db.PlayerJoinedAfterParams{ID: v.PlayerID, Instant: v.AccessUntil})
 }

@@ -103,6 +103,28 @@ func TestASubscriptionRenewsLapsesAndIsRestored(t *testing.T) {
 	prove(p, "app-store", w.apple.Sign(appstoretest.Transaction{Product: "pass", Type: appstoretest.NonRenewing})).Has("purchases.#.code", `["wrong_product_type"]`)
 }
 
+func TestTheHistoryInAReceiptIsNotPaidAgain(t *testing.T) {
+	w := newWorld(t)
+	w.Set("product/pass", `{"type":"subscription","rewards":[{"resource":"gems","amount":10}]}`)
+	w.Set("product/no-ads", `{"type":"non-consumable","rewards":[{"resource":"gems","amount":1}]}`)
+	receipt := func(first int) string {
+		began := w.now().Add(-time.Hour)
+		entries := []appstoretest.Transaction{{Product: "no-ads", PurchasedAt: began}, {Product: "gems.100", PurchasedAt: began}}
+		for n := range 6 {
+			from := began.Add(-time.Duration(n) * month)
+			entries = append(entries, appstoretest.Transaction{OriginalID: strconv.Itoa(first), Product: "pass", PurchasedAt: from, ExpiresAt: from.Add(month)})
+		}
+		return w.apple.Receipt(entries...)
+	}
+	for first, gems := range []int64{111, 100} {
+		p := w.Player()
+		prove(p, "app-store", receipt(first+1)).OK()
+		has(p, gems)
+		p.Get("/v1/entitlements").Has("entitlements.#.product", `["no-ads","pass"]`)
+		w.Set("payments/default", `{"goodsSince":"2027-01-04T12:00:00Z"}`)
+	}
+}
+
 func TestAPaymentOutlivesItsAccountAndLearnsItsPriceLater(t *testing.T) {
 	w := newWorld(t)
 	gone, p := w.Player(), w.Player()
