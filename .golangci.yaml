@@ -30,7 +30,7 @@ linters:
     - usetesting
     - wastedassign
   settings:
-    # Imports point one way: cmd, dev and simulate → app → http → game → ops → jobs, provider, db → platform.
+    # Imports point one way: cmd, dev and simulate → app → http → game → ops → jobs, battle, provider, db → platform.
     depguard:
       rules:
         platform:
@@ -47,6 +47,14 @@ linters:
             - github.com/guildhall/guildhall/internal/platform
           deny:
             - { pkg: github.com/guildhall/guildhall/internal, desc: jobs uses only db and the platform }
+        battle:
+          files: ["**/internal/battle/**", "!$test"]
+          list-mode: lax
+          allow:
+            - github.com/guildhall/guildhall/internal/battle
+            - github.com/guildhall/guildhall/internal/platform
+          deny:
+            - { pkg: github.com/guildhall/guildhall/internal, desc: a battle knows no players and no database }
         provider:
           files: ["**/internal/provider/**", "!$test"]
           list-mode: lax
@@ -70,6 +78,7 @@ linters:
           files: ["**/internal/game/**", "!$test"]
           list-mode: lax
           allow:
+            - github.com/guildhall/guildhall/internal/battle
             - github.com/guildhall/guildhall/internal/db
             - github.com/guildhall/guildhall/internal/game
             - github.com/guildhall/guildhall/internal/jobs

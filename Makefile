@@ -6,7 +6,7 @@ TEMPL = CGO_ENABLED=0 go tool -modfile=tools/templ/go.mod templ
 # The checks compile as the tests do, so that they share one build.
 LINT  = GOFLAGS="$$(go env GOFLAGS) $(RACE)" "$$(tools/lint.sh)"
 
-.PHONY: help run build test lint generate verify postgres redis chromium stompjs
+.PHONY: help run build module test lint generate verify postgres redis chromium stompjs
 
 help: ## Show this list
 	@awk -F ':.*## ' '/^[a-z]+:.*## / { printf "  make %-9s %s\n", $$1, $$2 }' Makefile
@@ -16,6 +16,9 @@ run: build postgres ## Start the demo game on a private PostgreSQL
 
 build: ## Build bin/guildhall
 	CGO_ENABLED=0 go build -o bin/guildhall ./cmd/server
+
+module: ## Build the battle engine as bin/battle.wasm
+	GOOS=wasip1 GOARCH=wasm go build -buildmode=c-shared -trimpath -ldflags='-s -w' -o bin/battle.wasm ./internal/battle/guest
 
 test: postgres redis chromium stompjs ## Run every test, on real PostgreSQL and Redis and in a real browser
 	go test $(RACE) -vet=off ./...
