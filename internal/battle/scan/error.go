@@ -2,7 +2,7 @@ package scan
 
 import "strconv"
 
-// Error is a mistake in a document. It is not a fault.Error, which would bring fmt and reflect into the module.
+// Error is a mistake in a document. It is not a fault.Error, so that the module needs nothing of the server.
 type Error struct {
 	Field   string
 	Message string

@@ -1,37 +1,45 @@
-// Package scan reads JSON of a known shape without reflection, which would double the
-// size of the WebAssembly module and take most of a short call's time.
+// Package scan reads JSON of a known shape from its tokens, since reflection would take most of
+// the time of a short call in the WebAssembly module.
 package scan
 
 import (
+	"bytes"
+	"errors"
+	"io"
 	"strconv"
-	"strings"
+	"sync"
+
+	"github.com/go-json-experiment/json/jsontext"
 )
 
 // Reader reads one document. After its first error, its methods return zero values.
 type Reader struct {
-	rest string
-	err  *Error
+	tokens jsontext.Decoder
+	err    *Error
 }
+
+var readers = sync.Pool{New: func() any { return new(Reader) }}
 
 // Document reads an object that fills the whole of text.
 func Document(text []byte, member func(r *Reader, key string)) error {
-	r := &Reader{rest: string(text)}
-	r.Object(func(key string) { member(r, key) })
-	if r.skipSpace(); r.rest != "" {
-		r.fail("unexpected text after the object")
-	}
-	if r.err != nil {
+	r, _ := readers.Get().(*Reader)
+	defer readers.Put(r)
+	r.err = nil
+	r.tokens.Reset(bytes.NewBuffer(text))
+	if r.Object(func(key string) { member(r, key) }); r.err != nil {
 		return r.err
+	}
+	if _, err := r.tokens.ReadToken(); !errors.Is(err, io.EOF) {
+		return &Error{Message: "unexpected text after the object"}
 	}
 	return nil
 }
 
 // Object calls member for each key. It must read the value or call Unknown.
 func (r *Reader) Object(member func(key string)) {
-	for more := r.open('{', '}', "must be an object"); more; more = r.next('}') {
+	for r.take('{', "must be an object"); r.more('}'); {
 		key := r.Text()
-		if !r.take(':') {
-			r.fail("expected a quoted key and a colon")
+		if r.err != nil {
 			return
 		}
 		if member(key); r.err != nil {
@@ -44,9 +52,8 @@ func (r *Reader) Object(member func(key string)) {
 func (r *Reader) Unknown() { r.fail("is not a known field") }
 
 // List reads an array, each element by item.
-func List[T any](r *Reader, item func(*Reader) T) []T {
-	var items []T
-	for more := r.open('[', ']', "must be a list"); more; more = r.next(']') {
+func List[T any](r *Reader, item func(*Reader) T) (items []T) {
+	for r.take('[', "must be a list"); r.more(']'); {
 		if items = append(items, item(r)); r.err != nil {
 			r.err = r.err.At(Item("", len(items)-1))
 		}
@@ -56,94 +63,45 @@ func List[T any](r *Reader, item func(*Reader) T) []T {
 
 // Int reads an integer that has no fraction or exponent.
 func (r *Reader) Int() int64 {
-	r.skipSpace()
-	end := 0
-	for end < len(r.rest) && strings.IndexByte("0123456789-+.eE", r.rest[end]) >= 0 {
-		end++
-	}
-	word := r.rest[:end]
-	n, err := strconv.ParseInt(word, 10, 64)
-	if digits := strings.TrimPrefix(word, "-"); err != nil || word[0] == '+' || digits[0] == '0' && digits != "0" {
+	n, err := strconv.ParseInt(r.take('0', "must be an integer").String(), 10, 64)
+	if err != nil {
 		r.fail("must be an integer")
 		return 0
 	}
-	r.rest = r.rest[end:]
 	return n
 }
 
-// Text reads a string. Every string that the engine accepts is ASCII, so surrogates are not paired.
-func (r *Reader) Text() string {
-	if r.take('"') {
-		escaped := false
-		for i := 0; i < len(r.rest) && r.rest[i] >= ' '; i++ {
-			switch r.rest[i] {
-			case '\\':
-				escaped = true
-				i++
-			case '"':
-				text := r.rest[:i]
-				if r.rest = r.rest[i+1:]; escaped {
-					return r.unescape(text)
-				}
-				return text
-			}
-		}
-	}
-	r.fail("must be a string")
-	return ""
-}
+// Text reads a string.
+func (r *Reader) Text() string { return r.take('"', "must be a string").String() }
 
-func (r *Reader) unescape(text string) string {
-	var out []byte
-	for {
-		plain, escape, found := strings.Cut(text, `\`)
-		if out = append(out, plain...); !found {
-			return string(out)
-		}
-		if i := strings.IndexByte(`"\/bfnrt`, escape[0]); i >= 0 {
-			out, text = append(out, "\"\\/\b\f\n\r\t"[i]), escape[1:]
-			continue
-		}
-		code, err := strconv.ParseUint(escape[1:min(5, len(escape))], 16, 16)
-		if escape[0] != 'u' || len(escape) < 5 || err != nil {
-			r.fail("has a malformed escape")
-			return ""
-		}
-		out, text = append(out, string(rune(code))...), escape[5:]
-	}
-}
-
-func (r *Reader) open(opener, closer byte, otherwise string) (more bool) {
-	if !r.take(opener) {
-		r.fail(otherwise)
+// more reads the closer, if that is next.
+func (r *Reader) more(closer jsontext.Kind) bool {
+	if r.err == nil && r.tokens.PeekKind() == closer {
+		r.take(closer, "")
 		return false
 	}
-	return !r.take(closer)
+	return r.err == nil
 }
 
-func (r *Reader) next(closer byte) (more bool) {
-	if more = r.take(','); !more && !r.take(closer) {
-		r.fail("expected , or " + string(closer))
+func (r *Reader) take(kind jsontext.Kind, otherwise string) jsontext.Token {
+	if r.err == nil {
+		// The library's own words for a fault may differ between two builds.
+		switch token, err := r.tokens.ReadToken(); {
+		case errors.Is(err, jsontext.ErrDuplicateName):
+			r.fail("has a key twice")
+		case err != nil:
+			r.fail("is not valid JSON")
+		case token.Kind() != kind:
+			r.fail(otherwise)
+		default:
+			return token
+		}
 	}
-	return more
-}
-
-func (r *Reader) take(c byte) bool {
-	if r.skipSpace(); r.rest == "" || r.rest[0] != c {
-		return false
-	}
-	r.rest = r.rest[1:]
-	return true
-}
-
-func (r *Reader) skipSpace() {
-	for r.rest != "" && (r.rest[0] == ' ' || r.rest[0] == '\n' || r.rest[0] == '\t' || r.rest[0] == '\r') {
-		r.rest = r.rest[1:]
-	}
+	return jsontext.String("")
 }
 
 func (r *Reader) fail(message string) {
-	if r.rest = ""; r.err == nil {
+	if r.err == nil {
 		r.err = &Error{Message: message}
 	}
 }
