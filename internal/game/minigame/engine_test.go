@@ -96,6 +96,8 @@ func TestAPrizeGoesToTheInboxIfAskedOrIfTheWalletCannotTakeIt(t *testing.T) {
 
 func TestTheGuardLimitsPlayersAndAddresses(t *testing.T) {
 	g := newGame(t, sureWin)
+	g.Ops.Delete("/ops/v1/config/minigame-guard/default").OK()
+	g.Ops.Get("/ops/v1/config/minigame-guard/default").Has("value.[perPlayer,perAddress,per,deviceBinding]", `[5,20,"10s","24h"]`)
 	g.Set("minigame-guard/default", `{"per":"1h"}`) // The default counts, and no refill while the test runs.
 	players := g.Players(5)
 	for _, p := range players[:4] {
